@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint browser
+
+run: .venv/.app
+	$(BIN)/affectory serve $(ARGS)
+
+test: .venv/.dev browser
+	$(BIN)/pytest $(ARGS)
+
+# mypy needs the tree under the package's name.
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .venv/typed && ln -sfn ../.. .venv/typed/affectory
+	cd .venv/typed && ../bin/mypy --config-file affectory/pyproject.toml --cache-dir ../mypy-cache -p affectory
+	$(BIN)/lint-imports --no-cache
+
+.venv/.app: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt
+	touch $@
+
+.venv/.dev: .venv/.app
+	$(BIN)/pip install --quiet -r requirements.txt -e '.[dev]'
+	touch $@
+
+browser: .venv/.dev
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
+	  || { [ "$$(id -u)" = 0 ] && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium; } \
+	  || $(BIN)/playwright install chromium

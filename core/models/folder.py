@@ -1,0 +1,94 @@
+"""A model folder: safetensors, ONNX and JSON files, none of which can run code. Needs no torch."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+from tokenizers import Tokenizer
+
+from ...values import AffectoryError
+from ..lexicon.lexicon import Lexicon
+from ..windows import Windower
+from .architecture import Architecture, Settings, Triple
+
+BUNDLED = Path(__file__).parents[1] / "bundled"
+MANIFEST = "model.json"
+WEIGHTS = "model.safetensors"
+GRAPH = "model.onnx"
+TOKENIZER = "tokenizer.json"
+LEXICON = "lexicon.json"
+WORDS = "words.safetensors"
+FILES = (MANIFEST, WEIGHTS, GRAPH, TOKENIZER, LEXICON, WORDS)
+
+
+class Calibration(Settings):
+    """V, A and D are `offset + slope * mix`, where `emd_share` of the mix is the EMD head's value."""
+
+    emd_share: Triple = (0.0, 0.0, 0.0)
+    slope: Triple = (1.0, 1.0, 1.0)
+    offset: Triple = (0.0, 0.0, 0.0)
+
+
+class Manifest(Settings):
+    format: Literal[1] = 1
+    name: str
+    architecture: Architecture
+    calibration: Calibration = Calibration()
+    thresholds: dict[str, float]
+    """The emotions, in the order of the model's outputs, each with the probability from which it is named."""
+    encoder_config: dict[str, Any]
+    training: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, model: str | Path | None = None) -> ModelFolder:
+        path = BUNDLED if model in (None, "bundled") else Path(str(model))
+        if missing := [name for name in FILES if not (path / name).is_file()]:
+            raise AffectoryError(
+                f"{path} is not a model folder: it has no {missing[0]}. Name a folder made by `affectory train`."
+            )
+        try:
+            return cls(path, Manifest.model_validate_json((path / MANIFEST).read_bytes()))
+        except ValidationError as error:
+            raise AffectoryError(
+                f"{path / MANIFEST} is damaged, or from a newer Affectory. Copy the model again, or upgrade."
+            ) from error
+
+    @cached_property
+    def digest(self) -> str:
+        """The hash of the weights and of the constants that turn their outputs into pre-labels."""
+        with (self.path / WEIGHTS).open("rb") as weights:
+            digest = hashlib.file_digest(weights, "sha256")
+        digest.update((self.path / MANIFEST).read_bytes())
+        return digest.hexdigest()
+
+    @property
+    def name(self) -> str:
+        return f"{self.manifest.name}-{self.digest[:8]}"
+
+    @property
+    def emotions(self) -> tuple[str, ...]:
+        return tuple(self.manifest.thresholds)
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return Lexicon.load(self.path / LEXICON)
+
+    def windower(self) -> Windower:
+        tokenizer = Tokenizer.from_file(str(self.path / TOKENIZER))
+        return Windower(tokenizer, self.lexicon, self.manifest.architecture.window)
+
+
+@cache
+def bundled_model() -> ModelFolder:
+    return ModelFolder.open()

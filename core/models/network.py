@@ -1,0 +1,99 @@
+"""An encoder, a pooling and heads, assembled."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from ...values import DIMENSIONS
+from ..windows import Window
+from .architecture import Architecture
+from .emd import EmdHead, expectation, joint_probability, normalised
+from .kea import SentenceKea
+
+
+class Batch(NamedTuple):
+    ids: Tensor
+    mask: Tensor
+    knowledge: Tensor
+
+    @classmethod
+    def of(cls, windows: Sequence[Window], padding_id: int, device: torch.device) -> "Batch":
+        lengths = np.array([len(window.ids) for window in windows])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        ids = np.full(mask.shape, padding_id)
+        ids[mask] = np.concatenate([window.ids for window in windows])
+        knowledge = np.stack([window.knowledge for window in windows])
+        return cls(*(torch.from_numpy(array).to(device) for array in (ids, mask, knowledge)))
+
+
+class HeadOutputs(NamedTuple):
+    """What the losses are computed on. A head that the network lacks gives None."""
+
+    embedding: Tensor
+    emd: Tensor | None
+    logits: Tensor | None
+    regression: Tensor | None
+
+
+def masked_mean(hidden: Tensor, mask: Tensor) -> Tensor:
+    weights = mask.to(hidden.dtype)
+    return (weights[:, None] @ hidden).squeeze(1) / weights.sum(1, keepdim=True)
+
+
+def _dense(width: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(width, width // 2), nn.GELU(), nn.Linear(width // 2, outputs))
+
+
+class Network(nn.Module):
+    def __init__(self, architecture: Architecture, encoder: PreTrainedModel, coordinates: Tensor) -> None:
+        """`coordinates` is (3, emotions): where each emotion lies in VAD space, from 0 to 1."""
+        super().__init__()
+        width, heads = encoder.config.hidden_size, architecture.heads
+        self.architecture = architecture
+        self.encoder = encoder
+        self.padding_id: int = encoder.config.pad_token_id or 0
+        if hasattr(encoder, "pooler"):
+            encoder.pooler = None  # type: ignore[assignment]
+        self.kea = SentenceKea(width, architecture.window) if architecture.pooling == "kea-sentence" else None
+        self.emd = EmdHead(width, coordinates, multi_label=architecture.multi_label) if "emd" in heads else None
+        self.classifier = _dense(width, coordinates.shape[1]) if "classifier" in heads else None
+        self.regression = _dense(width, len(DIMENSIONS)) if "regression" in heads else None
+
+    def heads(self, hidden: Tensor, mask: Tensor, knowledge: Tensor) -> HeadOutputs:
+        embedding = masked_mean(hidden, mask)
+        if self.kea:
+            pooled = self.kea(hidden, mask, knowledge)
+        else:
+            pooled = embedding if self.architecture.pooling == "mean" else hidden[:, 0]
+        return HeadOutputs(
+            embedding,
+            self.emd(pooled) if self.emd else None,
+            self.classifier(pooled) if self.classifier else None,
+            # Ratings have an SD near 1/8 of their scale, so the head itself works in standard units.
+            0.5 + self.regression(pooled) / 8 if self.regression else None,
+        )
+
+    def forward(self, batch: Batch, *, half: bool = False) -> HeadOutputs:
+        """With `half` the encoder runs in bfloat16. The heads never do: it would round a rating."""
+        with torch.autocast(batch.ids.device.type, torch.bfloat16, enabled=half):
+            hidden = self.encoder(input_ids=batch.ids, attention_mask=batch.mask).last_hidden_state
+        return self.heads(hidden.float(), batch.mask, batch.knowledge)
+
+    def readings(self, outputs: HeadOutputs) -> Tensor:
+        """One row a window, in the layout that `Readings` takes apart.
+
+        Without a regression head the EMD head's VAD stands in for it, and the reverse. Without a
+        classifier the EMD head names the emotions.
+        """
+        embedding, emd, logits, regression = outputs
+        emd_vad, probabilities = None, embedding[:, :0]
+        if self.emd and emd is not None:
+            emd_vad, probabilities = expectation(normalised(emd), self.emd.coordinates), joint_probability(emd)
+        if logits is not None:
+            probabilities = logits.sigmoid() if self.architecture.multi_label else logits.softmax(-1)
+        vads = [vad for vad in (regression, emd_vad) if vad is not None] or [embedding[:, :3] * torch.nan]
+        return torch.cat([vads[0], vads[-1], probabilities, embedding], dim=1)

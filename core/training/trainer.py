@@ -1,0 +1,140 @@
+"""The training loop. It is seeded, and goes on from its checkpoint after an interruption."""
+
+import json
+import math
+import re
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+from torch.nn import functional
+
+from ...values import Progress
+from ..models.emd import emd_loss
+from ..models.network import Batch, HeadOutputs, Network
+from .examples import Examples
+from .recipe import LossWeights, Stage
+
+SECONDS_BETWEEN_CHECKPOINTS = 120
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def window_losses(network: Network, outputs: HeadOutputs, vad: Tensor, votes: Tensor, weights: LossWeights) -> Tensor:
+    """Each window's loss, over the heads for which it has a target."""
+    multi_label = network.architecture.multi_label
+    has_votes, votes = ~votes.isnan().any(-1), votes.nan_to_num()
+    losses = torch.zeros_like(vad[:, 0])
+    if outputs.regression is not None:
+        errors = (outputs.regression - vad.nan_to_num()).square() * ~vad.isnan()
+        losses = losses + weights.regression * errors.mean(-1)
+    if outputs.logits is not None:
+        if multi_label:
+            positive = votes.new_tensor(weights.positive)
+            each = functional.binary_cross_entropy_with_logits(
+                outputs.logits, votes, pos_weight=positive, reduction="none"
+            )
+            entropy = each.mean(-1)
+        else:
+            entropy = functional.cross_entropy(outputs.logits, votes, reduction="none")
+        losses = losses + weights.classifier * entropy * has_votes
+    if network.emd and outputs.emd is not None:
+        distances = emd_loss(votes, outputs.emd, network.emd.coordinates, multi_label=multi_label)
+        losses = losses + weights.emd * distances * has_votes
+    return losses
+
+
+class Trainer:
+    def __init__(self, network: Network, device: torch.device, seed: int, checkpoint: Path) -> None:
+        self._network = network.to(device)
+        self._device = device
+        self._seed = seed
+        self._checkpoint = checkpoint
+
+    def train(self, stages: Sequence[tuple[Stage, Examples]], progress: Progress) -> None:
+        counts = [stage.epochs * math.ceil(len(examples.windows) / stage.batch_size) for stage, examples in stages]
+        done, moments = self._restore()
+        self._network.train()
+        for number, (stage, examples) in enumerate(stages):
+            first, count = sum(counts[:number]), counts[number]
+            optimizer = self._optimizer(stage, moments if done > first else {})
+            random = np.random.default_rng([self._seed, number])
+            batches = [rows for _ in range(stage.epochs) for rows in examples.batches(stage.batch_size, random)]
+            saved_at = time.monotonic()
+            while done < first + count:
+                # Seeding each step makes a resumed run the same as an unbroken one.
+                torch.manual_seed(self._seed * 1_000_003 + done)
+                _set_rates(optimizer, stage, (done - first + 0.5) / count)
+                self._step(optimizer, stage, examples, batches[done - first])
+                done += 1
+                if done == first + count or time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
+                    self._save(done, optimizer)
+                    saved_at = time.monotonic()
+                progress(done, sum(counts))
+        self._network.eval()
+
+    def _optimizer(self, stage: Stage, moments: dict[int, dict[str, Tensor]]) -> torch.optim.Optimizer:
+        network = self._network
+        for name, value in network.encoder.named_parameters():
+            frozen = stage.frozen_layers is not None and _depth(name) <= stage.frozen_layers
+            value.requires_grad_(stage.encoder_rate > 0 and not frozen)
+        heads = [value for name, value in network.named_parameters() if not name.startswith("encoder.")]
+        groups = [{"params": list(network.encoder.parameters())}, {"params": heads}]
+        optimizer = torch.optim.AdamW(groups, weight_decay=stage.weight_decay, fused=True)
+        optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})
+        return optimizer
+
+    def _step(self, optimizer: torch.optim.Optimizer, stage: Stage, examples: Examples, rows: np.ndarray) -> None:
+        network, device = self._network, self._device
+        batch = Batch.of([examples.windows[row] for row in rows], network.padding_id, device)
+        vad, votes, weights = (
+            torch.from_numpy(values[rows]).to(device) for values in (examples.vad, examples.votes, examples.weights)
+        )
+        outputs = network(batch, half=has_fast_bfloat16(device))
+        (window_losses(network, outputs, vad, votes, stage.loss) * weights).mean().backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+        optimizer.step()
+        optimizer.zero_grad()
+
+    def _save(self, done: int, optimizer: torch.optim.Optimizer) -> None:
+        tensors = {f"network/{name}": value for name, value in self._network.state_dict().items()}
+        for index, state in optimizer.state_dict()["state"].items():
+            tensors |= {f"{index}/{name}": value for name, value in state.items()}
+        partial = self._checkpoint.with_suffix(".partial")
+        save_file(tensors, partial, {"done": json.dumps(done)})
+        partial.replace(self._checkpoint)
+
+    def _restore(self) -> tuple[int, dict[int, dict[str, Tensor]]]:
+        """Load the checkpoint's weights, if there is one. Gives the steps done and the optimiser's state."""
+        if not self._checkpoint.exists():
+            return 0, {}
+        parts: dict[str, dict[str, Tensor]] = {}
+        for key, value in load_file(self._checkpoint).items():
+            owner, name = key.split("/")
+            parts.setdefault(owner, {})[name] = value
+        self._network.load_state_dict(parts.pop("network"))
+        with safe_open(self._checkpoint, "pt") as stored:
+            return json.loads(stored.metadata()["done"]), {int(index): state for index, state in parts.items()}
+
+
+def _depth(parameter: str) -> int:
+    """0 for the embeddings, and from 1 for the layers."""
+    layer = re.search(r"\.(\d+)\.", parameter)
+    return int(layer[1]) + 1 if layer else 0
+
+
+def _set_rates(optimizer: torch.optim.Optimizer, stage: Stage, share_done: float) -> None:
+    """A linear warm-up, then a linear decay to nothing."""
+    warming = share_done < stage.warm_up
+    factor = share_done / stage.warm_up if warming else (1 - share_done) / (1 - stage.warm_up)
+    for group, rate in zip(optimizer.param_groups, (stage.encoder_rate, stage.head_rate), strict=True):
+        group["lr"] = rate * factor

@@ -1,0 +1,87 @@
+"""Reading items with their pre-labels."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import ColumnElement, Connection, Select, select, tuple_
+from sqlalchemy.dialects.sqlite import insert
+
+from ...values import DIMENSIONS, Floats
+from .projects import Project
+from .tables import items, prelabels, splits
+
+ITEMS_A_CHUNK = 2000
+
+
+class Items(NamedTuple):
+    """Some items, column by column. The pre-label's fields are None, or NaN, where there is none."""
+
+    ids: Sequence[int]
+    keys: Sequence[str]
+    texts: Sequence[str]
+    extras: Sequence[str | None]
+    """The user's other columns, as a JSON object."""
+    groups: Sequence[str | None]
+    speakers: Sequence[str | None]
+    model_emotions: Sequence[str | None]
+    model_words: Sequence[str | None]
+    model_vad: Floats
+
+    def take(self, rows: Sequence[int]) -> "Items":
+        return Items._make([*([column[row] for row in rows] for column in self[:-1]), self.model_vad[list(rows)]])
+
+
+def _select(project: Project) -> Select[Any]:
+    own = (items.c[name] for name in ("id", "key", "text", "extra", "group_key", "speaker"))
+    model = (prelabels.c[name] for name in ("emotions", "words", *DIMENSIONS))
+    current = (prelabels.c.item_id == items.c.id) & (prelabels.c.version_id == project.version.id)
+    return select(*own, *model).outerjoin(prelabels, current).where(project.owns()).order_by(items.c.id)
+
+
+def _items(rows: Sequence[Sequence[Any]]) -> Items:
+    *columns, valence, arousal, dominance = list(zip(*rows, strict=True)) or [()] * 11
+    return Items._make([*columns, np.array([valence, arousal, dominance], float).T])
+
+
+def read_items(connection: Connection, project: Project, *conditions: ColumnElement[bool]) -> Items:
+    return _items(connection.execute(_select(project).where(*conditions)).all())
+
+
+def items_with_ids(connection: Connection, project: Project, ids: Sequence[int]) -> Items:
+    return read_items(connection, project, items.c.id.in_(ids))
+
+
+def owned_ids(connection: Connection, project: Project, ids: Sequence[int]) -> set[int]:
+    return set(connection.scalars(select(items.c.id).where(project.owns(), items.c.id.in_(ids))))
+
+
+def sample_items(connection: Connection, project: Project, share: float) -> Items:
+    return read_items(connection, project, items.c.draw >= 1 - share)
+
+
+def item_chunks(connection: Connection, project: Project) -> Iterator[Items]:
+    """All items, in the order of their import."""
+    return map(_items, connection.execute(_select(project)).partitions(ITEMS_A_CHUNK))
+
+
+def earlier_in_group(
+    connection: Connection, project: Project, item_id: int, count: int
+) -> list[tuple[str | None, str]]:
+    """The speakers and texts of the items just before this one."""
+    own = connection.execute(select(items.c.group_key, items.c.position).where(items.c.id == item_id)).one()
+    before = tuple_(items.c.position, items.c.id) < (own.position, item_id)
+    query = select(items.c.speaker, items.c.text).where(project.owns(), items.c.group_key == own.group_key, before)
+    rows = connection.execute(query.order_by(items.c.position.desc(), items.c.id.desc()).limit(count)).all()
+    return [(speaker, text) for speaker, text in reversed(rows)]
+
+
+def stored_splits(connection: Connection, project: Project, seed: int) -> dict[int, str]:
+    query = select(splits.c.item_id, splits.c.split).join(items).where(project.owns(), splits.c.seed == seed)
+    return dict(connection.execute(query).all())
+
+
+def store_splits(connection: Connection, seed: int, chosen: dict[int, str]) -> None:
+    if chosen:
+        rows = [{"item_id": item_id, "seed": seed, "split": split} for item_id, split in chosen.items()]
+        connection.execute(insert(splits).prefix_with("OR REPLACE"), rows)

@@ -1,0 +1,146 @@
+"""Projects, their model versions, and users."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy.dialects import sqlite
+
+from ...values import EmotionSet, Scales
+from ..files.table import Column
+from .tables import LOCAL_USER, decisions, imports, items, models, projects, queue, users, versions
+
+
+@dataclass(frozen=True)
+class Version:
+    id: int
+    name: str
+    model_id: int
+    digest: str
+
+
+@dataclass(frozen=True)
+class Project:
+    id: int
+    uid: str
+    name: str
+    archived: bool
+    scales: Scales
+    emotions: EmotionSet
+    columns: tuple[Column, ...]
+    """The user's own, besides the id and the text."""
+    item_count: int
+    last_item_id: int
+    version: Version
+
+    def owns(self, table: Any = items) -> ColumnElement[bool]:
+        """The rows that are this project's, without those of an import that is still under way."""
+        return (table.c.project_id == self.id) & (table.c["id" if table is items else "item_id"] <= self.last_item_id)
+
+
+def _load(connection: Connection, *conditions: ColumnElement[bool]) -> list[Project]:
+    version = (
+        versions.c.id.label("version_id"),
+        versions.c.name.label("version_name"),
+        versions.c.model_id,
+        models.c.digest,
+    )
+    query = select(projects, *version).join_from(projects, versions).join(models).where(versions.c.current, *conditions)
+    return [
+        Project(
+            row.id,
+            row.uid,
+            row.name,
+            row.archived,
+            Scales.parse(row.scales),
+            EmotionSet(tuple(row.emotions)),
+            tuple(Column(name, kind) for name, kind in row.columns),
+            row.item_count,
+            row.last_item_id,
+            Version(row.version_id, row.version_name, row.model_id, row.digest),
+        )
+        for row in connection.execute(query.order_by(projects.c.id.desc()))
+    ]
+
+
+def list_projects(connection: Connection) -> list[Project]:
+    """Newest first. A project does not show until its first import has finished."""
+    return _load(connection, projects.c.item_count > 0)
+
+
+def find_project(connection: Connection, **key: str | int) -> Project | None:
+    """By `name`, `uid` or `id`."""
+    found = _load(connection, projects.c.item_count > 0, *(projects.c[name] == value for name, value in key.items()))
+    return found[0] if found else None
+
+
+def create_project(
+    connection: Connection, name: str, scales: Scales, emotions: EmotionSet, digest: str, model_name: str
+) -> Project:
+    values = {
+        "uid": new_uid(),
+        "name": name,
+        "created_at": time.time(),
+        "scales": str(scales),
+        "emotions": emotions.names,
+    }
+    project_id = connection.execute(insert(projects).values(values).returning(projects.c.id)).scalar_one()
+    use_model(connection, project_id, digest, model_name)
+    return _load(connection, projects.c.id == project_id)[0]
+
+
+def new_uid() -> str:
+    return secrets.token_hex(8)
+
+
+def update_project(connection: Connection, project_id: int, **values: object) -> None:
+    connection.execute(update(projects).where(projects.c.id == project_id).values(values))
+
+
+def delete_project(connection: Connection, project_id: int) -> None:
+    """Also forgets the names and models that nothing else refers to."""
+    own_users = select(decisions.c.user_id).where(decisions.c.project_id == project_id).distinct()
+    names = set(connection.scalars(own_users))
+    connection.execute(delete(projects).where(projects.c.id == project_id))
+    names -= {None, user_id(connection, LOCAL_USER), *connection.scalars(select(decisions.c.user_id).distinct())}
+    for own in names:
+        connection.execute(delete(users).where(users.c.id == own))
+    connection.execute(delete(models).where(models.c.id.not_in(select(versions.c.model_id))))
+
+
+def remove_unfinished(connection: Connection) -> None:
+    """What an import left behind when it was killed. Its items are the last in the table."""
+    last_shown = connection.scalar(select(func.max(projects.c.last_item_id))) or 0
+    if connection.scalar(select(items.c.id).where(items.c.id > last_shown).limit(1)):
+        connection.execute(delete(queue).where(queue.c.item_id > last_shown))
+        connection.execute(delete(items).where(items.c.id > last_shown))
+    connection.execute(delete(projects).where(projects.c.item_count == 0))
+
+
+def model_id(connection: Connection, digest: str, name: str) -> int:
+    connection.execute(sqlite.insert(models).values(digest=digest, name=name).on_conflict_do_nothing())
+    return connection.execute(select(models.c.id).where(models.c.digest == digest)).scalar_one()
+
+
+def model_digests(connection: Connection) -> Sequence[str]:
+    return connection.scalars(select(models.c.digest)).all()
+
+
+def use_model(connection: Connection, project_id: int, digest: str, name: str) -> None:
+    connection.execute(update(versions).where(versions.c.project_id == project_id).values(current=False))
+    version = {"project_id": project_id, "model_id": model_id(connection, digest, name), "name": name}
+    connection.execute(insert(versions).values(**version, created_at=time.time(), current=True))
+
+
+def user_id(connection: Connection, name: str) -> int:
+    """Adds the user if the name is new."""
+    known = connection.scalar(select(users.c.id).where(users.c.name == name))
+    return known or connection.execute(insert(users).values(name=name).returning(users.c.id)).scalar_one()
+
+
+def imported_sources(connection: Connection, project: Project) -> list[str]:
+    query = select(imports.c.source).where(imports.c.project_id == project.id).order_by(imports.c.id)
+    return list(dict.fromkeys(connection.scalars(query)))

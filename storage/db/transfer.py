@@ -1,0 +1,61 @@
+"""Copying a whole project from one database into another, under new ids."""
+
+from sqlalchemy import ColumnElement, Connection, Table, func, insert, select
+
+from . import tables
+from .projects import Project, model_id, new_uid, update_project, user_id
+
+ROWS_A_CHUNK = 2000
+_OWN_IDS = {
+    "item_id": tables.items,
+    "version_id": tables.versions,
+    "decision_id": tables.decisions,
+    "project_id": tables.projects,
+}
+_LEFT_BEHIND = (tables.users, tables.models, tables.jobs, tables.reservations)
+
+
+def _rows_of(table: Table, project: Project) -> ColumnElement[bool]:
+    if table is tables.projects:
+        return table.c.id == project.id
+    if table is tables.items or {"project_id", "item_id"} <= set(table.c.keys()):
+        return project.owns(table)
+    if "project_id" in table.c:
+        return table.c.project_id == project.id
+    return table.c.item_id.in_(select(tables.items.c.id).where(project.owns()))
+
+
+def copy_project(source: Connection, project: Project, target: Connection, name: str) -> None:
+    """The copy gets a new uid: a browser's unsent decisions name item ids, which mean nothing here."""
+    copied = [table for table in tables.metadata.sorted_tables if table not in _LEFT_BEHIND]
+    shifts = {}
+    for table in copied:
+        if "id" in table.c:
+            lowest = source.scalar(select(func.min(table.c.id)).where(_rows_of(table, project))) or 1
+            shifts[table] = (target.scalar(select(func.max(table.c.id))) or 0) + 1 - lowest
+    own_users = select(tables.users).where(
+        tables.users.c.id.in_(select(tables.decisions.c.user_id).where(project.owns(tables.decisions)))
+    )
+    own_models = select(tables.models).join(tables.versions).where(tables.versions.c.project_id == project.id)
+    new_ids: dict[str, dict[int | None, int | None]] = {
+        "user_id": {None: None} | {row.id: user_id(target, row.name) for row in source.execute(own_users)},
+        "model_id": {row.id: model_id(target, row.digest, row.name) for row in source.execute(own_models)},
+    }
+    for table in copied:
+        for chunk in source.execute(select(table).where(_rows_of(table, project))).mappings().partitions(ROWS_A_CHUNK):
+            rows = [dict(row) for row in chunk]
+            for row in rows:
+                row.update(
+                    {
+                        column: row[column] + shifts[owner]
+                        for column, owner in (*_OWN_IDS.items(), ("id", table))
+                        if column in row
+                    }
+                )
+                row.update({column: known[row[column]] for column, known in new_ids.items() if column in row})
+                if table is tables.projects:
+                    row.update(name=name, uid=new_uid())
+            target.execute(insert(table), rows)
+    update_project(
+        target, project.id + shifts[tables.projects], last_item_id=project.last_item_id + shifts[tables.items]
+    )

@@ -1,0 +1,130 @@
+"""The Python API. The keyword options are the command's, with underscores."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import pandas as pd
+
+from .storage.files.frames import Texts, as_frame, frame_table
+from .storage.files.reading import open_table
+from .storage.files.table import Cell, Column, ReadOptions, Table, names_beside
+from .values import no_progress
+from .workflows import layouts
+from .workflows.label import Labelling, LabelOptions
+
+if TYPE_CHECKING:
+    from .storage.db.projects import Project as StoredProject
+    from .workflows.ingest import ImportSummary
+
+Source: TypeAlias = Texts | os.PathLike[str]
+_DTYPES = {"number": "float64", "integer": "Int64", "boolean": "boolean"}
+
+
+def _frame(columns: Sequence[Column], batches: Iterable[Sequence[Sequence[Cell]]]) -> pd.DataFrame:
+    cells: list[list[Cell]] = [[] for _ in columns]
+    for batch in batches:
+        for gathered, more in zip(cells, batch, strict=True):
+            gathered += more
+    series = (
+        pd.Series(own, dtype=_DTYPES.get(column.kind, object)) for column, own in zip(columns, cells, strict=True)
+    )
+    return pd.DataFrame(dict(zip(layouts.names(*columns), series, strict=True)))
+
+
+def _take_read_options(options: dict[str, Any]) -> ReadOptions:
+    return ReadOptions(**{own.name: options.pop(own.name) for own in fields(ReadOptions) if own.name in options})
+
+
+def label(texts: Source, **options: Any) -> pd.DataFrame:
+    """Pre-label texts, a DataFrame or a `Path`. Gives the same rows with the `model_*` columns added.
+
+    Options: text_column, model, device, scale, project, any_language, and those for reading a file.
+    """
+    reading = _take_read_options(options)
+    chosen = LabelOptions(**options)
+    if isinstance(texts, os.PathLike):
+        with open_table(Path(texts), reading, [chosen.text_column]) as table:
+            labelling = Labelling(table, chosen)
+            frame = _frame(table.columns, (batch.cells for batch in table.batches()))
+            model = _frame(layouts.MODEL, (cells for _, cells in labelling.batches(no_progress)))
+    else:
+        frame = as_frame(texts)
+        batches = Labelling(frame_table(frame), chosen).batches(no_progress) if len(frame) else ()
+        model = _frame(layouts.MODEL, (cells for _, cells in batches))
+    written = [str(name) for name in frame.columns]
+    renamed = {
+        old: new for old, new in zip(written, names_beside(written, list(model.columns)), strict=True) if old != new
+    }
+    return frame.rename(columns=renamed).assign(**{str(name): column.array for name, column in model.items()})
+
+
+class Project:
+    """A project, by name. It comes into being with its first `add`."""
+
+    def __init__(self, name: str) -> None:
+        from .workflows.projects import checked_name, open_database
+
+        self.name = checked_name(name)
+        self._database = open_database()
+
+    def __repr__(self) -> str:
+        return f"<Affectory project {self.name!r}>"
+
+    def _stored(self) -> StoredProject:
+        from .workflows.projects import project_named
+
+        return project_named(self._database, self.name)
+
+    def add(self, texts: Source, *, device: str = "auto", **options: Any) -> ImportSummary:
+        """Import texts, a DataFrame or a `Path`, and pre-label what is new unless `prelabel=False`."""
+        from .workflows.ingest import ImportOptions, import_table
+        from .workflows.prelabel import finish_prelabelling
+
+        reading = _take_read_options(options)
+        chosen = ImportOptions(**options)
+        with _table(texts, reading, chosen.named_columns) as table:
+            summary = import_table(self._database, self.name, table, chosen)
+        if summary.prelabelling:
+            finish_prelabelling(self._database, summary.project, device, no_progress)
+        return summary
+
+    def prelabel(self, *, model: str | Path | None = None, device: str = "auto", any_language: bool = False) -> None:
+        """Pre-label the items that have no pre-label from the current model."""
+        from .workflows.prelabel import finish_prelabelling, start_prelabelling
+
+        start_prelabelling(self._database, self._stored(), model=model, any_language=any_language)
+        finish_prelabelling(self._database, self._stored(), device, no_progress)
+
+    def to_frame(self, layout: str = "items", **options: Any) -> pd.DataFrame:
+        """The `items` or `ratings` layout. Options: only, annotator, ids, anonymise, fill."""
+        from .workflows.export import ExportOptions, Selection, table_of
+
+        project = self._stored()
+        with self._database.reading() as connection:
+            return _frame(*table_of(Selection(connection, project, ExportOptions(layout, **options))))
+
+    def export(self, output: str | Path, layout: str = "items", **options: Any) -> list[str]:
+        """Write a layout to a file or folder. Gives the notes that the command would print."""
+        from .workflows.export import ExportOptions, export
+
+        return export(self._database, self._stored(), Path(output), ExportOptions(layout, **options))
+
+
+@contextmanager
+def _table(texts: Source, reading: ReadOptions, expected: Sequence[str | None]) -> Iterator[Table]:
+    if isinstance(texts, os.PathLike):
+        with open_table(Path(texts), reading, expected) as table:
+            yield table
+    else:
+        yield frame_table(as_frame(texts))
+
+
+def open_project(name: str) -> Project:
+    """The project of that name in `AFFECTORY_HOME`."""
+    return Project(name)

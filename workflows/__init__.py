@@ -1,0 +1,1 @@
+"""What a user does. The pages, the command and the Python API all call these."""

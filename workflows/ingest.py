@@ -1,0 +1,326 @@
+"""Importing a table into a project: all of it, or nothing."""
+
+from dataclasses import dataclass, replace
+from itertools import compress
+from pathlib import Path
+
+import msgspec
+from sqlalchemy import Connection
+
+from ..storage.db import decisions, jobs
+from ..storage.db import projects as stored
+from ..storage.db.database import Database, transaction
+from ..storage.db.projects import Project
+from ..storage.db.staging import Clash, Rows, Stage, staging
+from ..storage.files.columns import find_column, require_column, text_column
+from ..storage.files.table import Batch, Cell, Column, Table, cell_text, cell_texts
+from ..values import EMOTION_SETS, AffectoryError, EmotionSet, Progress, Scales, counted, no_progress
+from . import layouts
+from .prelabel import PRELABEL
+from .projects import checked_name, keep_model
+from .ratings_in import RatingReader, has_rating_columns, microseconds, number, own_layout, scale_in_file
+from .splitting import Roles, split_rows
+from .texts import LanguageSample, has_text, language_message, text_hash, texts_of
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    text_column: str | None = None
+    id_column: str | None = None
+    no_id: bool = False
+    group_column: str | None = None
+    order_column: str | None = None
+    speaker_column: str | None = None
+    turns_column: str | None = None
+    sentences: bool = False
+    scale: str | None = None
+    emotions: str | None = None
+    ratings: bool = False
+    annotator: str | None = None
+    model: str | Path | None = None
+    prelabel: bool = True
+    any_language: bool = False
+
+    @property
+    def named_columns(self) -> tuple[str | None, ...]:
+        return (
+            self.text_column,
+            self.turns_column,
+            self.id_column,
+            self.group_column,
+            self.order_column,
+            self.speaker_column,
+        )
+
+
+@dataclass(frozen=True)
+class ImportSummary:
+    project: Project
+    added: int
+    already_there: int
+    ratings: int
+    prelabelling: bool
+    """Whether a job is waiting to pre-label the items."""
+    notes: list[str]
+
+    def __str__(self) -> str:
+        ratings = f" and {counted(self.ratings, 'rating')}" if self.ratings else ""
+        skipped = (
+            f" Skipped {counted(self.already_there, 'duplicate')} that it already has." if self.already_there else ""
+        )
+        return f"Added {counted(self.added, 'item')}{ratings} to {self.project.name!r}.{skipped}"
+
+
+def find_roles(table: Table, options: ImportOptions) -> tuple[Table, Roles]:
+    """The table with a row an item, and its columns' roles."""
+
+    def named(option: str) -> int | None:
+        name = getattr(options, option)
+        return None if name is None else require_column(table, name, option)
+
+    first = table.sample
+    turns = named("turns_column")
+    text = text_column(table, options.text_column) if turns is None else turns
+    key = named("id_column")
+    if key is None and not options.no_id and (plain := find_column(table, "id")) != text:
+        key = plain
+    roles = Roles(text, key, named("group_column"), named("order_column"), named("speaker_column"))
+    if roles.order is not None and roles.group is None:
+        raise AffectoryError("An order is an order within a group. Name the group's column with --group-column.")
+    has_turns = turns is not None or any(isinstance(cell, list) for cell in first.cells[text])
+    if not has_turns and not options.sentences:
+        return table, roles
+    if options.ratings:
+        raise AffectoryError(
+            "A row's rating does not apply to each of its turns or sentences. Import them without --ratings."
+        )
+    return split_rows(table, roles, turns=has_turns, sentences=options.sentences)
+
+
+class _Gatherer:
+    """Turns a table's batches into staged rows."""
+
+    def __init__(self, table: Table, roles: Roles, ratings: RatingReader | None) -> None:
+        self._table, self._roles, self._ratings = table, roles, ratings
+        self._layout = own_layout(table) if ratings else None
+        self.language = LanguageSample()
+        self.without_text: list[int] = []
+        self.without_text_count = 0
+
+    def own_columns(self) -> dict[int, str]:
+        """The user's other columns. Our own export's `source_` names become what they were."""
+        used = {self._roles.text, self._roles.key, *(self._ratings.columns().values() if self._ratings else ())}
+        names = {i: name for i, name in enumerate(self._table.names) if i not in used}
+        ours = [*layouts.names(*layouts.IDENTITY), *self._layout] if self._layout else []
+        return {
+            i: bare if (bare := name.removeprefix("source_")).lower() in ours and bare not in names.values() else name
+            for i, name in names.items()
+        }
+
+    def stage(self, stage: Stage, batch: Batch) -> None:
+        texts = texts_of(self._table, batch, self._roles.text)
+        if not all(filled := list(map(has_text, texts))):
+            self.without_text_count += filled.count(False)
+            self.without_text = [
+                *self.without_text,
+                *(p for p, own in zip(batch.places, filled, strict=True) if not own),
+            ][:5]
+            batch = Batch(
+                list(compress(batch.places, filled)), [list(compress(cells, filled)) for cells in batch.cells]
+            )
+            texts = list(compress(texts, filled))
+        self.language.add(texts)
+        roles = self._roles
+        given, groups, speakers = (self._labels(batch, column) for column in (roles.key, roles.group, roles.speaker))
+        keys = [key or text_hash(text) + "-1" for key, text in zip(given or [None] * len(texts), texts, strict=True)]
+        annotators, ratings = self._ratings.read(batch) if self._ratings else (None, [])
+        rows = Rows(
+            place=batch.places,
+            key=keys,
+            text=texts,
+            hashed=[key is None for key in given] if given else [True] * len(texts),
+            extra=self._extras(batch),
+            group_key=groups,
+            rank=[None if group is None else _group_rank(group) for group in groups] if groups else None,
+            position=None if roles.order is None else list(map(self._position, batch.places, batch.cells[roles.order])),
+            speaker=speakers,
+            annotator=annotators,
+        )
+        stage.add(rows, ratings)
+
+    def _labels(self, batch: Batch, column: int | None) -> list[str | None] | None:
+        return (
+            None if column is None else [text if has_text(text) else None for text in cell_texts(batch.cells[column])]
+        )
+
+    def _extras(self, batch: Batch) -> list[str] | None:
+        own = self.own_columns()
+        if not own:
+            return None
+        names = list(own.values())
+        records = [dict(zip(names, row, strict=True)) for row in zip(*(batch.cells[i] for i in own), strict=True)]
+        return msgspec.json.Encoder().encode_lines(records).decode().split("\n")[:-1]
+
+    def _position(self, place: int, cell: Cell) -> float | None:
+        for read in (number, microseconds):
+            try:
+                return read(cell_text(cell))
+            except ValueError:
+                continue
+        raise AffectoryError(
+            f"{self._table.at(place)} has the order {cell_text(cell)[:40]!r}. "
+            "Use numbers, or dates such as 2026-03-01 14:30."
+        )
+
+
+def _group_rank(group: str) -> int:
+    """Random-looking and in the range of single items' ranks, but the same in every import."""
+    return int(text_hash(group)[:12], 16) - 2**47
+
+
+def _settings(
+    connection: Connection, project: Project | None, table: Table, options: ImportOptions
+) -> tuple[Scales, EmotionSet]:
+    in_file = scale_in_file(table) if options.ratings else None
+    scales = Scales.parse(options.scale) if options.scale else project.scales if project else in_file or Scales()
+    emotions = (
+        EmotionSet.parse(options.emotions)
+        if options.emotions
+        else project.emotions
+        if project
+        else EMOTION_SETS["goemotions"]
+    )
+    if in_file and [(own.low, own.high) for own in in_file] != [(own.low, own.high) for own in scales]:
+        raise AffectoryError(
+            f"The ratings in {table.name} are on the scale {in_file}, not {scales}. "
+            "Import them into a project with that scale."
+        )
+    if project:
+        _refuse_changes(connection, project, scales, emotions)
+        if options.model:
+            raise AffectoryError(
+                f"{project.name!r} has its model already. Change it with `affectory prelabel --model`."
+            )
+    return scales, emotions
+
+
+def _refuse_changes(connection: Connection, project: Project, scales: Scales, emotions: EmotionSet) -> None:
+    dropped = set(project.emotions.names) - set(emotions.names)
+    if (scales != project.scales or dropped) and decisions.has_ratings(connection, project):
+        locked = f"scale is {project.scales}" if scales != project.scales else f"emotions include {min(dropped)}"
+        raise AffectoryError(
+            f"The project's {locked}, which its first rating locked. Keep that, or import into a new project."
+        )
+
+
+def _clash_error(table: Table, clash: Clash) -> AffectoryError:
+    other = "the project" if clash.earlier_place is None else f"{table.unit} {clash.earlier_place}"
+    return AffectoryError(
+        f"{table.at(clash.place)} has the id {clash.key[:60]!r}, which {other} has for another text. "
+        "Give each text its own id, name another column with --id-column, or use --no-id."
+    )
+
+
+def _new_project(
+    database: Database,
+    connection: Connection,
+    name: str,
+    scales: Scales,
+    emotions: EmotionSet,
+    model: str | Path | None,
+) -> Project:
+    from ..core.models.folder import ModelFolder
+
+    folder = ModelFolder.open(model)
+    keep_model(database, folder.path, folder.digest)
+    with transaction(connection):
+        return stored.create_project(connection, name, scales, emotions, folder.digest, folder.name)
+
+
+def _merged_columns(project: Project, table: Table, own: dict[int, str]) -> list[tuple[str, str]]:
+    columns = {column.name: replace(column) for column in project.columns}
+    for index, name in own.items():
+        columns.setdefault(name, Column(name)).widen(table.columns[index].kind)
+    return [(column.name, column.kind) for column in columns.values()]
+
+
+def import_table(
+    database: Database, name: str, table: Table, options: ImportOptions, progress: Progress = no_progress
+) -> ImportSummary:
+    """Makes the project if it is new. Pre-labelling is left as a waiting job."""
+    name = checked_name(name)
+    options = replace(options, ratings=options.ratings or table.holds_ratings)
+    if options.annotator is not None and not options.ratings:
+        raise AffectoryError("--annotator names who made the file's ratings. Add --ratings to import them.")
+    table, roles = find_roles(table, options)
+    with staging(database) as (stage, connection):
+        project = stored.find_project(connection, name=name)
+        scales, emotions = _settings(connection, project, table, options)
+        reader = None
+        if options.ratings:
+            adopts = not project and not options.emotions and own_layout(table) is not None
+            reader = RatingReader(table, scales, emotions, options.annotator, new_emotions=adopts)
+            stage.holds_verdicts = reader.holds_verdicts
+        gatherer = _Gatherer(table, roles, reader)
+        for batch in table.batches():
+            gatherer.stage(stage, batch)
+            progress(stage.row_count, 0)
+        if not stage.row_count:
+            raise AffectoryError(
+                f"The column {table.names[roles.text]!r} of {table.name} has no texts. Name another with --text-column."
+            )
+        if reader and not has_rating_columns(table):
+            raise AffectoryError(
+                f"{table.name} has no column valence, arousal, dominance or emotions. "
+                "Rename its rating columns, or leave out --ratings."
+            )
+        if clash := stage.match(project):
+            raise _clash_error(table, clash)
+        tally = stage.tally()
+        language = gatherer.language.other_language() if tally.new_items and not options.any_language else None
+        emotions = EmotionSet(tuple(reader.emotions)) if reader else emotions
+
+        project = project or _new_project(database, connection, name, scales, emotions, options.model)
+        ratings = stage.copy_new_items(project, other_language=language is not None)
+        with transaction(connection):
+            _refuse_changes(connection, project, scales, emotions)
+            ratings = stage.reveal(project, table.name, tally.new_items, ratings)
+            columns = _merged_columns(project, table, gatherer.own_columns() if tally.new_items else {})
+            stored.update_project(
+                connection, project.id, columns=columns, scales=str(scales), emotions=emotions.names, archived=False
+            )
+            if prelabelling := options.prelabel and not language:
+                jobs.add_job(connection, project.id, PRELABEL)
+        read_ratings, replaced = stage.count_ratings()
+        project = stored.find_project(connection, id=project.id) or project
+
+    counts = (
+        (
+            gatherer.without_text_count,
+            "row",
+            f"with no text (from {table.unit} {', '.join(map(str, gatherer.without_text))})",
+        ),
+        (0 if reader else tally.repeated_rows, "row", "that repeated an earlier row's id and text"),
+        (
+            read_ratings - ratings,
+            "rating",
+            "that the project already has. If another person made them, name that person with --annotator",
+        ),
+        (reader.filled_rows if reader else 0, "verdict", "filled in from the model, since those are not ratings"),
+    )
+    notes = [*table.notes, *(f"Left out {counted(count, noun)} {why}." for count, noun, why in counts if count)]
+    if tally.repeats_that_differ:
+        notes.append(
+            f"In {counted(tally.repeats_that_differ, 'repeated row')} the other columns differ. "
+            "Each item keeps those of its first row."
+        )
+    if replaced:
+        notes.append(f"In {counted(replaced, 'case')} one annotator rated an item again. The later rating counts.")
+    if not reader and has_rating_columns(table):
+        notes.append("The file's rating columns were kept as plain columns. Use --ratings to import them as ratings.")
+    if language:
+        notes.append(
+            f"{language_message(table.name, language)} Its items get no pre-labels, but people can rate them. "
+            "To pre-label them anyway, use `affectory prelabel --any-language` or the Project page."
+        )
+    return ImportSummary(project, tally.new_items, tally.known_items, ratings, prelabelling, notes)

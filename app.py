@@ -1,0 +1,30 @@
+"""Builds the Streamlit app: its navigation, routes and middleware. `affectory serve` runs it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from affectory.pages.navigation import run_page
+from affectory.pages.web.guard import Guard
+from affectory.pages.web.routes import ROUTES
+from affectory.workflows.projects import open_database
+from affectory.workflows.worker import worker_running
+
+
+def main() -> None:
+    # Given a callable, Streamlit does not serve the files in pages/ by itself.
+    run_page()
+
+
+@asynccontextmanager
+async def lifespan(app: st.App) -> AsyncIterator[None]:
+    open_database()
+    with worker_running():
+        yield
+
+
+app = st.App(main, routes=ROUTES, middleware=[Middleware(Guard)], lifespan=lifespan)
+# Only now does Streamlit know to look for .streamlit/config.toml beside this file.
+st.config.get_config_options(force_reparse=not st.config.is_manually_set("server.showEmailPrompt"))

@@ -1,0 +1,102 @@
+"""Project: its model, its backup, and renaming, archiving or deleting it."""
+
+import streamlit as st
+
+from ..storage.db.projects import Project
+from ..values import counted
+from ..workflows import prelabel, projects
+from ..workflows.backups import back_up, backup_name
+from ..workflows.projects import open_database
+from . import state
+from .web.downloads import prepared
+from .widgets import notice, widget
+
+
+def show() -> None:
+    if state.project_in_view():
+        st.title("Project")
+    _archived()
+    project = state.require_project("look after the project here")
+    st.text(
+        f"{counted(project.item_count, 'item')}, rated on {project.scales.brief()} with "
+        f"{counted(len(project.emotions.names), 'emotion')}."
+    )
+    _prelabels(project)
+    left, right = st.columns(2, gap="large")
+    with left:
+        _rename(project)
+        _back_up(project)
+    with right:
+        _archive(project)
+        _delete(project)
+
+
+def _prelabels(project: Project) -> None:
+    database = open_database()
+    left, job = prelabel.coverage(database, project), prelabel.latest_job(database, project)
+    if left.unlabelled and not (job and job.is_open):
+        st.button(
+            f"Pre-label the {counted(left.unlabelled, 'item')} without a pre-label",
+            on_click=prelabel.start_prelabelling,
+            args=(database, project),
+        )
+    if left.other_language:
+        notice(
+            f"The model reads only English, so it left out {counted(left.other_language, 'item')} from files in other "
+            "languages."
+        )
+        st.button(
+            "Pre-label them anyway", on_click=lambda: prelabel.start_prelabelling(database, project, any_language=True)
+        )
+    if bundled := prelabel.newer_bundled_model(project):
+        notice(
+            f"This project uses {project.version.name}. Affectory now ships with {bundled}. "
+            "Changing keeps every rating."
+        )
+        st.button(
+            "Change to the bundled model",
+            on_click=lambda: prelabel.start_prelabelling(database, project, model="bundled"),
+        )
+
+
+def _rename(project: Project) -> None:
+    with st.form(f"rename_{project.uid}"):
+        name = st.text_input("Name", project.name)
+        if st.form_submit_button("Rename"):
+            projects.rename_project(open_database(), project, name)
+            st.rerun()
+
+
+def _back_up(project: Project) -> None:
+    with st.container(border=True):
+        st.write("A backup holds the texts, every decision and the model. `affectory restore FILE` brings it back.")
+        if st.button("Download a backup"):
+            with st.spinner("Writing the backup"), prepared(backup_name()) as file:
+                back_up(open_database(), file.path, project)
+            widget("download", {"url": file.url}, key="download")
+
+
+def _archive(project: Project) -> None:
+    with st.container(border=True):
+        st.write("An archived project leaves the list and stays whole. You can bring it back here.")
+        st.button("Archive", on_click=lambda: projects.archive_project(open_database(), project, archived=True))
+
+
+def _archived() -> None:
+    archived = {own.name: own for own in projects.all_projects(open_database()) if own.archived}
+    if archived:
+        with st.expander("Archived projects"):
+            name = st.selectbox("Archived project", archived)
+            if st.button("Bring back"):
+                projects.archive_project(open_database(), archived[name], archived=False)
+                state.view(archived[name])
+                st.rerun()
+
+
+def _delete(project: Project) -> None:
+    with st.form(f"delete_{project.uid}"):
+        typed = st.text_input("To delete the project with its texts and ratings for good, type its name")
+        if st.form_submit_button("Delete"):
+            projects.delete_project(open_database(), project, typed)
+            st.session_state[state.MESSAGES] = [f"Deleted {project.name!r}."]
+            st.rerun()

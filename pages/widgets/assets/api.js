@@ -1,0 +1,13 @@
+const TIMEOUT_MS = 40_000;
+
+/** Ask one of a project's routes. A failure has the HTTP `status`, if the server answered at all. */
+export async function ask(project, route, body) {
+  const response = await fetch(`/api/projects/${project}/${route}`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  if (!response.ok) throw Object.assign(new Error(await response.text()), { status: response.status });
+  return response.json();
+}

@@ -1,0 +1,107 @@
+// The answer that is being entered for one card.
+import { ratingOf } from "./deck.js";
+
+const DIGITS = 9;
+
+const tidy = (value) => Number(value.toFixed(10));
+export const stepCount = (scale) => Math.round((scale.high - scale.low) / scale.step) + 1;
+export const stepValue = (scale, index) => tidy(scale.low + index * scale.step);
+/** Whether one digit is one rating. Finer scales take typed numbers. */
+export const takesDigits = (scale) => stepCount(scale) <= DIGITS;
+export const toUnit = (scale, value) => (value - scale.low) / (scale.high - scale.low);
+export const fromUnit = (scale, unit) => stepValue(scale, Math.round(Math.min(Math.max(unit, 0), 1) * (stepCount(scale) - 1)));
+
+export class Draft {
+  /** The dimension that the next digit sets. */
+  cursor = 0;
+  /** A number that is being typed on a fine scale. */
+  typed = "";
+  problem = "";
+  #started = performance.now();
+
+  constructor(card, scales) {
+    this.card = card;
+    this.scales = scales;
+    this.rating = ratingOf(card);
+    this.reset();
+  }
+
+  reset() {
+    this.start = this.rating ?? this.card.prelabel ?? {};
+    this.vad = [...(this.start.vad ?? [null, null, null])];
+    this.emotions = new Set(this.start.emotions ?? []);
+    this.cursor = 0;
+    this.typed = this.problem = "";
+  }
+
+  set(dimension, value) {
+    this.vad[dimension] = value;
+    this.typed = this.problem = "";
+  }
+
+  toggle(emotion) {
+    if (!this.emotions.delete(emotion)) this.emotions.add(emotion);
+  }
+
+  nudge(dimension, steps) {
+    if (!this.#finishNumber()) return;
+    const scale = this.scales[dimension];
+    const unit = this.vad[dimension] === null ? 0.5 : toUnit(scale, this.vad[dimension] + steps * scale.step);
+    this.set(dimension, fromUnit(scale, unit));
+  }
+
+  type(character) {
+    if (this.cursor === this.scales.length) this.cursor = 0;
+    const scale = this.scales[this.cursor];
+    this.problem = "";
+    if (!takesDigits(scale)) this.typed += character.replace(",", ".");
+    else if (character >= "1" && character <= String(stepCount(scale))) this.set(this.cursor++, stepValue(scale, character - 1));
+    // Going on would put the next digits in the wrong dimensions, so the card will not save until this is put right.
+    else this.problem = `Press 1 to ${stepCount(scale)} for ${scale.name}.`;
+  }
+
+  next() {
+    if (this.#finishNumber()) this.cursor = (this.cursor % this.scales.length) + 1;
+  }
+
+  erase() {
+    if (this.typed || this.problem) {
+      this.typed = this.typed.slice(0, -1);
+      this.problem = "";
+    } else if (this.cursor > 0) {
+      this.cursor -= 1;
+      this.set(this.cursor, this.start.vad?.[this.cursor] ?? null);
+    }
+  }
+
+  #finishNumber() {
+    if (!this.typed) return true;
+    const scale = this.scales[this.cursor];
+    const value = Number(this.typed);
+    if (fromUnit(scale, toUnit(scale, value)) === value) this.set(this.cursor, value);
+    else this.problem = `The ${scale.name} runs from ${scale.low} to ${scale.high} in steps of ${scale.step}.`;
+    return !this.typed;
+  }
+
+  /** The rating to send, or null with `problem` saying why there is none. */
+  finish() {
+    if (!this.#finishNumber() || this.problem) return null;
+    const missing = this.vad.indexOf(null);
+    if (missing >= 0) {
+      this.cursor = missing;
+      this.problem = `Give the ${this.scales[missing].name} first.`;
+      return null;
+    }
+    return { vad: this.vad, emotions: [...this.emotions], shown: this.card.prelabel, seconds: this.seconds };
+  }
+
+  get seconds() {
+    return Math.round(performance.now() - this.#started) / 1000;
+  }
+
+  get isChanged() {
+    const emotions = this.start.emotions ?? [];
+    const sameEmotions = emotions.length === this.emotions.size && emotions.every((name) => this.emotions.has(name));
+    return !sameEmotions || this.vad.some((value, i) => value !== (this.start.vad?.[i] ?? null));
+  }
+}

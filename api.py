@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pandas as pd
 
 from .storage.files.frames import Texts, as_frame, frame_table
-from .storage.files.reading import open_table
+from .storage.files.reading import ENDINGS, open_table
 from .storage.files.table import Cell, Column, ReadOptions, Table, names_beside
-from .values import no_progress
+from .values import AffectoryError, no_progress
 from .workflows import layouts
 from .workflows.label import Labelling, LabelOptions
 
@@ -48,6 +48,8 @@ def label(texts: Source, **options: Any) -> pd.DataFrame:
     """
     reading = _take_read_options(options)
     chosen = LabelOptions(**options)
+    if isinstance(texts, str) and texts.lower().endswith(ENDINGS):
+        raise AffectoryError(f"{texts[-60:]!r} could be a file or a text. Pass a Path for a file, or a list of texts.")
     if isinstance(texts, os.PathLike):
         with open_table(Path(texts), reading, [chosen.text_column]) as table:
             labelling = Labelling(table, chosen)
@@ -82,7 +84,7 @@ class Project:
         return project_named(self._database, self.name)
 
     def add(self, texts: Source, *, device: str = "auto", **options: Any) -> ImportSummary:
-        """Import texts, a DataFrame or a `Path`, and pre-label what is new unless `prelabel=False`."""
+        """Import a list of texts, a DataFrame or a file, and pre-label what is new unless `prelabel=False`."""
         from .workflows.ingest import ImportOptions, import_table
         from .workflows.prelabel import finish_prelabelling
 
@@ -118,7 +120,7 @@ class Project:
 
 @contextmanager
 def _table(texts: Source, reading: ReadOptions, expected: Sequence[str | None]) -> Iterator[Table]:
-    if isinstance(texts, os.PathLike):
+    if isinstance(texts, str | os.PathLike):
         with open_table(Path(texts), reading, expected) as table:
             yield table
     else:

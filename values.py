@@ -83,7 +83,8 @@ class Scale:
         return cls(low, high, step)
 
     def __str__(self) -> str:
-        return f"{self.low:.12g}..{self.high:.12g}:{self.step:.12g}"
+        ends = f"{self.low:.12g}..{self.high:.12g}"
+        return ends if self.step == 1 and self.high - self.low >= 2 else f"{ends}:{self.step:.12g}"
 
     def __contains__(self, value: float) -> bool:
         return self.low <= value <= self.high

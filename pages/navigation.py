@@ -25,7 +25,7 @@ def _prelabelling(current: Project) -> None:
             if job.total
             else "starting"
         )
-        st.progress(min(job.done / max(job.total, 1), 1.0), f"Pre-labelling: {told}")
+        st.progress(min(job.done / max(job.total, 1), 1.0), f"Pre-labelling  \n{told}")
         st.button(
             "Stop",
             on_click=prelabel.cancel_prelabelling,

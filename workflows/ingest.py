@@ -1,26 +1,25 @@
 """Importing a table into a project: all of it, or nothing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import compress
 from pathlib import Path
 
-import msgspec
 from sqlalchemy import Connection
 
 from ..storage.db import decisions, jobs
 from ..storage.db import projects as stored
 from ..storage.db.database import Database, transaction
 from ..storage.db.projects import Project
-from ..storage.db.staging import Clash, Rows, Stage, staging
+from ..storage.db.staging import Clash, Tally, staging
 from ..storage.files.columns import find_column, require_column, text_column
-from ..storage.files.table import Batch, Cell, Column, Table, cell_text, cell_texts
+from ..storage.files.table import Column, Table
 from ..values import EMOTION_SETS, AffectoryError, EmotionSet, Progress, Scales, counted, no_progress
-from . import layouts
+from .gathering import Gatherer
 from .prelabel import PRELABEL
 from .projects import checked_name, keep_model
-from .ratings_in import RatingReader, has_rating_columns, microseconds, number, own_layout, scale_in_file
+from .ratings_in import RatingReader, has_rating_columns, own_layout, scale_in_file
 from .splitting import Roles, split_rows
-from .texts import LanguageSample, has_text, language_message, text_hash, texts_of
+from .texts import language_message
 
 
 @dataclass(frozen=True)
@@ -81,6 +80,8 @@ def find_roles(table: Table, options: ImportOptions) -> tuple[Table, Roles]:
     first = table.sample
     turns = named("turns_column")
     text = text_column(table, options.text_column) if turns is None else turns
+    if options.text_column is None and turns is None and len(table.names) > 1 and find_column(table, "text") is None:
+        table.note(f"Took the texts from the column {table.names[text]!r}. Name another with --text-column.")
     key = named("id_column")
     if key is None and not options.no_id and (plain := find_column(table, "id")) != text:
         key = plain
@@ -95,87 +96,6 @@ def find_roles(table: Table, options: ImportOptions) -> tuple[Table, Roles]:
             "A row's rating does not apply to each of its turns or sentences. Import them without --ratings."
         )
     return split_rows(table, roles, turns=has_turns, sentences=options.sentences)
-
-
-class _Gatherer:
-    """Turns a table's batches into staged rows."""
-
-    def __init__(self, table: Table, roles: Roles, ratings: RatingReader | None) -> None:
-        self._table, self._roles, self._ratings = table, roles, ratings
-        self._layout = own_layout(table) if ratings else None
-        self.language = LanguageSample()
-        self.without_text: list[int] = []
-        self.without_text_count = 0
-
-    def own_columns(self) -> dict[int, str]:
-        """The user's other columns. Our own export's `source_` names become what they were."""
-        used = {self._roles.text, self._roles.key, *(self._ratings.columns().values() if self._ratings else ())}
-        names = {i: name for i, name in enumerate(self._table.names) if i not in used}
-        ours = [*layouts.names(*layouts.IDENTITY), *self._layout] if self._layout else []
-        return {
-            i: bare if (bare := name.removeprefix("source_")).lower() in ours and bare not in names.values() else name
-            for i, name in names.items()
-        }
-
-    def stage(self, stage: Stage, batch: Batch) -> None:
-        texts = texts_of(self._table, batch, self._roles.text)
-        if not all(filled := list(map(has_text, texts))):
-            self.without_text_count += filled.count(False)
-            self.without_text = [
-                *self.without_text,
-                *(p for p, own in zip(batch.places, filled, strict=True) if not own),
-            ][:5]
-            batch = Batch(
-                list(compress(batch.places, filled)), [list(compress(cells, filled)) for cells in batch.cells]
-            )
-            texts = list(compress(texts, filled))
-        self.language.add(texts)
-        roles = self._roles
-        given, groups, speakers = (self._labels(batch, column) for column in (roles.key, roles.group, roles.speaker))
-        keys = [key or text_hash(text) + "-1" for key, text in zip(given or [None] * len(texts), texts, strict=True)]
-        annotators, ratings = self._ratings.read(batch) if self._ratings else (None, [])
-        rows = Rows(
-            place=batch.places,
-            key=keys,
-            text=texts,
-            hashed=[key is None for key in given] if given else [True] * len(texts),
-            extra=self._extras(batch),
-            group_key=groups,
-            rank=[None if group is None else _group_rank(group) for group in groups] if groups else None,
-            position=None if roles.order is None else list(map(self._position, batch.places, batch.cells[roles.order])),
-            speaker=speakers,
-            annotator=annotators,
-        )
-        stage.add(rows, ratings)
-
-    def _labels(self, batch: Batch, column: int | None) -> list[str | None] | None:
-        return (
-            None if column is None else [text if has_text(text) else None for text in cell_texts(batch.cells[column])]
-        )
-
-    def _extras(self, batch: Batch) -> list[str] | None:
-        own = self.own_columns()
-        if not own:
-            return None
-        names = list(own.values())
-        records = [dict(zip(names, row, strict=True)) for row in zip(*(batch.cells[i] for i in own), strict=True)]
-        return msgspec.json.Encoder().encode_lines(records).decode().split("\n")[:-1]
-
-    def _position(self, place: int, cell: Cell) -> float | None:
-        for read in (number, microseconds):
-            try:
-                return read(cell_text(cell))
-            except ValueError:
-                continue
-        raise AffectoryError(
-            f"{self._table.at(place)} has the order {cell_text(cell)[:40]!r}. "
-            "Use numbers, or dates such as 2026-03-01 14:30."
-        )
-
-
-def _group_rank(group: str) -> int:
-    """Random-looking and in the range of single items' ranks, but the same in every import."""
-    return int(text_hash(group)[:12], 16) - 2**47
 
 
 def _settings(
@@ -261,7 +181,7 @@ def import_table(
             adopts = not project and not options.emotions and own_layout(table) is not None
             reader = RatingReader(table, scales, emotions, options.annotator, new_emotions=adopts)
             stage.holds_verdicts = reader.holds_verdicts
-        gatherer = _Gatherer(table, roles, reader)
+        gatherer = Gatherer(table, roles, reader)
         for batch in table.batches():
             gatherer.stage(stage, batch)
             progress(stage.row_count, 0)
@@ -294,33 +214,32 @@ def import_table(
         read_ratings, replaced = stage.count_ratings()
         project = stored.find_project(connection, id=project.id) or project
 
-    counts = (
-        (
-            gatherer.without_text_count,
-            "row",
-            f"with no text (from {table.unit} {', '.join(map(str, gatherer.without_text))})",
-        ),
-        (0 if reader else tally.repeated_rows, "row", "that repeated an earlier row's id and text"),
-        (
-            read_ratings - ratings,
-            "rating",
-            "that the project already has. If another person made them, name that person with --annotator",
-        ),
-        (reader.filled_rows if reader else 0, "verdict", "filled in from the model, since those are not ratings"),
-    )
-    notes = [*table.notes, *(f"Left out {counted(count, noun)} {why}." for count, noun, why in counts if count)]
-    if tally.repeats_that_differ:
-        notes.append(
-            f"In {counted(tally.repeats_that_differ, 'repeated row')} the other columns differ. "
-            "Each item keeps those of its first row."
-        )
-    if replaced:
-        notes.append(f"In {counted(replaced, 'case')} one annotator rated an item again. The later rating counts.")
-    if not reader and has_rating_columns(table):
-        notes.append("The file's rating columns were kept as plain columns. Use --ratings to import them as ratings.")
+    notes = [*table.notes, *gatherer.notes(), *_repeat_notes(tally, has_ratings=reader is not None)]
+    if reader:
+        notes += _rating_notes(read_ratings - ratings, replaced, reader.filled_rows)
+    elif has_rating_columns(table):
+        notes.append("The file's rating columns are kept as plain columns, not as ratings (--ratings).")
     if language:
         notes.append(
             f"{language_message(table.name, language)} Its items get no pre-labels, but people can rate them. "
             "To pre-label them anyway, use `affectory prelabel --any-language` or the Project page."
         )
     return ImportSummary(project, tally.new_items, tally.known_items, ratings, prelabelling, notes)
+
+
+def _repeat_notes(tally: Tally, *, has_ratings: bool) -> Iterator[str]:
+    if tally.repeated_rows and not has_ratings:
+        yield f"Left out {counted(tally.repeated_rows, 'row')} that repeated an earlier row's id and text."
+    if tally.repeats_that_differ:
+        rows = counted(tally.repeats_that_differ, "repeated row")
+        yield f"In {rows} the other columns differ. Each item keeps those of its first row."
+
+
+def _rating_notes(known: int, replaced: int, filled: int) -> Iterator[str]:
+    if known:
+        remedy = "If another person made them, name that person with --annotator."
+        yield f"Left out {counted(known, 'rating')} that the project already has. {remedy}"
+    if replaced:
+        yield f"In {counted(replaced, 'case')} one annotator rated an item again. The later rating counts."
+    if filled:
+        yield f"Left out the values of {counted(filled, 'row')} that were filled from the model."

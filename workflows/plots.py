@@ -65,7 +65,7 @@ def space_figure(points: Points, scales: Scales) -> go.Figure:
     scene = {
         **axes,
         "aspectmode": "cube",
-        "camera": {"eye": {"x": 0.55, "y": -1.85, "z": 0.75}, "center": {"z": -0.12}},
+        "camera": {"eye": {"x": 0.6, "y": -1.95, "z": 0.65}, "center": {"z": -0.17}},
     }
     layout = {
         "scene": scene,

@@ -51,10 +51,12 @@ def _names(cell: Cell) -> list[str]:
 
 def own_layout(table: Table) -> list[str] | None:
     """The layout's column names, if the table is an export of ours or of Label Studio."""
-    if "prelabel_shown" in table.names:
-        return layouts.names(*layouts.RATINGS)
-    if {"status", "n_ratings", "model_name"} <= set(table.names):
-        return layouts.names(*layouts.ITEMS, layouts.FILLED)
+    # Ours come after the user's own, which may be those of an earlier export.
+    for name in reversed(table.names):
+        if name == "prelabel_shown":
+            return layouts.names(*layouts.RATINGS)
+        if name in ("n_blind", layouts.FILLED.name):
+            return layouts.names(*layouts.ITEMS, layouts.FILLED)
     return None
 
 
@@ -107,11 +109,12 @@ class RatingReader:
         decision = Decision("", self._now, 0, "rate", annotator, answer, "imported")
         if self.holds_verdicts:
             model = tuple(number(row.get(f"model_{name}")) for name in DIMENSIONS)
-            unrated = not number(row["n_ratings"]) and row["status"] != "adjudicated"
+            count = number(row.get("n_ratings")) or 0
+            unrated = not count and row.get("status") != "adjudicated"
             if _is_true(row.get("filled_from_model")) or (unrated and any(model) and answer.vad == model):
                 self.filled_rows += 1
                 return None
-            decision = decision._replace(assisted=(number(row.get("n_blind")) or 0) < (number(row["n_ratings"]) or 0))
+            decision = decision._replace(assisted=(number(row.get("n_blind")) or 0) < count)
         elif "prelabel_shown" in row:
             decision = self._with_record(decision, row)
         contents = (annotator, answer.vad, sorted(answer.emotions or ()), row.get("rated_at"))

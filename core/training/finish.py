@@ -8,7 +8,7 @@ import safetensors.torch
 from scipy.ndimage import gaussian_filter1d
 from tokenizers import Tokenizer
 
-from ...values import Floats
+from ...values import Floats, Scales
 from ..lexicon.lexicon import Lexicon
 from ..models.architecture import Triple
 from ..models.folder import LEXICON, MANIFEST, TOKENIZER, WEIGHTS, WORDS, Calibration, Manifest, ModelFolder
@@ -20,6 +20,7 @@ from ..runtime.naming import WORD_FRAME
 from ..runtime.predictor import Predictor, Readings
 from ..statistics import f1_of_each
 from .corpora import Corpus
+from .feelings import NEUTRAL
 
 
 def fit_thresholds(probabilities: Floats, votes: Floats) -> Floats:
@@ -30,14 +31,12 @@ def fit_thresholds(probabilities: Floats, votes: Floats) -> Floats:
 
 
 def fit_levels(readings: Readings, unit_ratings: Floats, emd_share: Triple) -> Calibration:
-    """A straight line for each dimension, from the mix of the two heads to the ratings."""
-    mix = readings.calibrated(Calibration(emd_share=emd_share)).vad
-    lines = []
-    for own, rated in zip(mix.T, unit_ratings.T, strict=True):
-        known = ~np.isnan(rated)
-        lines.append(np.polyfit(own[known], rated[known], 1).round(4).tolist() if known.any() else [1.0, 0.0])
-    slope, offset = zip(*lines, strict=True)
-    return Calibration(emd_share=emd_share, slope=slope, offset=offset)
+    """For each dimension, the stretch around neutral that brings the mix of the two heads nearest to the ratings."""
+    neutral = Scales().to_unit(NEUTRAL)
+    mix, rated = readings.calibrated(Calibration(emd_share=emd_share)).vad - neutral, unit_ratings - neutral
+    spread = (mix**2 * ~np.isnan(rated)).sum(0)
+    slope = np.divide(np.nansum(mix * rated, 0), spread, out=np.ones(3), where=spread > 0).round(3)
+    return Calibration(emd_share=emd_share, slope=slope.tolist(), offset=(neutral * (1 - slope)).round(4).tolist())
 
 
 def write_model(

@@ -12,7 +12,7 @@ from .queue import IN_ORDER
 from .tables import items, prelabels, queue
 
 FIRST_BATCH = 32
-LARGEST_BATCH = 512
+LARGEST_BATCH = 256
 
 
 def _lacks_prelabel(project: Project) -> ColumnElement[bool]:

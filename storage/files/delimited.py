@@ -24,9 +24,12 @@ csv.field_size_limit(LONGEST_LINE)
 class _Dialect:
     delimiter: str
     quoted: bool = True
+    spaced: bool = False
+    """Whether a space follows each delimiter."""
 
     def rows(self, lines: Iterable[str], name: str) -> Iterator[NumberedRow]:
-        reader = csv.reader(lines, delimiter=self.delimiter, quotechar='"' if self.quoted else None, strict=True)
+        quote = '"' if self.quoted else None
+        reader = csv.reader(lines, delimiter=self.delimiter, quotechar=quote, skipinitialspace=self.spaced, strict=True)
         place = 1
         try:
             for row in reader:
@@ -39,8 +42,8 @@ class _Dialect:
             ) from None
 
 
-def _fit(dialect: _Dialect, lines: Sequence[str]) -> tuple[float, int]:
-    """The share of the lines that lie in rows of the usual width, and that width."""
+def _fit(dialect: _Dialect, lines: Sequence[str]) -> float:
+    """The share of the rows that have the usual width, plus 1 if the dialect finds a header with known names."""
     rows: list[Sequence[str]] = []
     try:
         rows.extend(row for _, row in dialect.rows(lines, "") if row)
@@ -49,12 +52,11 @@ def _fit(dialect: _Dialect, lines: Sequence[str]) -> tuple[float, int]:
         rows.append(())
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
-        return 0, 1
-    width, count = max(widths.items(), key=lambda pair: (pair[1], pair[0]))
+        return 0
     cells = [cell for row in rows for cell in row[1:]]
     # A comma in prose has a space after it, and a delimiter seldom has. The first row is not prose.
     prose = sum(cell[:1] == " " for cell in cells) * 2 > len(cells) and not _names_columns(rows[0])
-    return 0 if prose else count / len(rows) + _names_columns(next(row for row in rows if len(row) > 1)), width
+    return 0 if prose else max(widths.values()) / len(rows) + _names_columns(next(row for row in rows if len(row) > 1))
 
 
 def _names_columns(row: Sequence[str]) -> bool:
@@ -62,6 +64,7 @@ def _names_columns(row: Sequence[str]) -> bool:
 
 
 def _choose_dialect(lines: Sequence[str], options: ReadOptions, default: str) -> _Dialect:
+    first = next((line.strip().strip('"') for line in lines if line.strip()), "")
     if options.delimiter is not None:
         delimiter = DELIMITERS.get(options.delimiter, options.delimiter.replace("\\t", "\t"))
         if len(delimiter) != 1 or delimiter in '"\r\n':
@@ -70,13 +73,13 @@ def _choose_dialect(lines: Sequence[str], options: ReadOptions, default: str) ->
         fits = {one: _fit(_Dialect(one), lines) for one in dict.fromkeys((default, "\t", ";", ",", "|"))}
         fits["\t"] = max(fits["\t"], _fit(_Dialect("\t", quoted=False), lines))
         # A tab or a semicolon in every row is no accident, while decimal commas can be in every row too.
-        delimiter = max(fits, key=lambda one: (round(fits[one][0], 1), one in "\t;"))
-        first = next((line.strip().strip('"') for line in lines if line.strip()), "")
-        if fits[delimiter][0] < 0.5 or (_names_columns([first]) and fits[delimiter][0] <= 1):
+        delimiter = max(fits, key=lambda one: (round(fits[one], 1), one in "\t;"))
+        if fits[delimiter] < 0.5 or (_names_columns([first]) and fits[delimiter] <= 1):
             delimiter = DELIMITERS["none"]
     if options.quotes is not None:
         return _Dialect(delimiter, options.quotes == "csv")
-    quoted = _Dialect(delimiter)
+    names = first.split(delimiter + " ")
+    quoted = _Dialect(delimiter, spaced=0 < first.count(delimiter) < len(names) and _names_columns(names))
     return replace(quoted, quoted=False) if delimiter == "\t" and _quotes_are_text(quoted, lines) else quoted
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import IO, Any
 
 import msgspec
@@ -13,6 +14,7 @@ from .table import Cell, Column, NumberedRow, Table, refuse_too_many_rows
 
 NumberedRecord = tuple[int, Any]
 MAX_COLUMNS = 16_384
+_ENCODER = msgspec.json.Encoder()
 
 
 def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Cell]]:
@@ -136,17 +138,18 @@ def read_json(file: TextFile, sheet: str | None) -> Table:
     return table
 
 
+def json_lines(names: Sequence[str], cells: Sequence[Sequence[Cell]]) -> bytes:
+    """An object for each row. `cells` goes column by column."""
+    return _ENCODER.encode_lines(map(dict, map(zip, repeat(names), zip(*cells, strict=True))))
+
+
 def write_json(
     file: IO[bytes], columns: Sequence[Column], batches: Iterable[Sequence[Sequence[Cell]]], *, lines: bool
 ) -> None:
-    names, encoder = [column.name for column in columns], msgspec.json.Encoder()
-    opening = b"["
+    opening = b"[\n"
     for batch in batches:
-        records = [dict(zip(names, row, strict=True)) for row in zip(*batch, strict=True)]
-        if lines:
-            file.write(encoder.encode_lines(records))
-        elif records:
-            file.write(opening + b"\n" + b",\n".join(map(encoder.encode, records)))
-            opening = b","
+        written = json_lines([column.name for column in columns], batch)
+        file.write(written if lines else opening + written[:-1].replace(b"\n", b",\n"))
+        opening = b",\n"
     if not lines:
-        file.write(b"[]\n" if opening == b"[" else b"\n]\n")
+        file.write(b"[]\n" if opening == b"[\n" else b"\n]\n")

@@ -48,6 +48,8 @@ class Column:
         self.kind = "number" if kinds == {"integer", "number"} else kinds.pop() if len(kinds) == 1 else "mixed"
 
     def observe(self, cells: Sequence[Cell]) -> None:
+        if self.kind == "mixed":
+            return
         for found in set(map(type, cells)):
             own: list[Cell] = [cell for cell in cells if type(cell) is found] if found in (list, int) else []
             if found is list and all(type(part) is str for cell in own for part in cell):
@@ -134,7 +136,7 @@ def cell_text(cell: Cell) -> str:
 
 
 def cell_texts(cells: Iterable[Cell]) -> list[str]:
-    return [cell if type(cell) is str else cell_text(cell) for cell in cells]
+    return [cell if type(cell) is str else "" if cell is None else cell_text(cell) for cell in cells]
 
 
 def unused_name(name: str, taken: Iterable[str], prefix: str = "source_") -> str:

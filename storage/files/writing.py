@@ -41,6 +41,10 @@ def whole_folder(path: Path) -> Iterator[Path]:
         folder = draft.with_suffix(".parts") if zipped else draft
         folder.mkdir()
         yield folder
+        taken = {part.name: (path / part.name).exists() for part in folder.iterdir()}
+        # An earlier export has all of these names. A folder with only some of them is someone's own.
+        if any(taken.values()) and not all(taken.values()):
+            raise AffectoryError(f"{path} already holds a {max(taken, key=taken.__getitem__)}. Name a new folder.")
         if zipped:
             Path(shutil.make_archive(str(folder), "zip", folder)).replace(draft)
 

@@ -11,6 +11,8 @@ export const takesDigits = (scale) => stepCount(scale) <= DIGITS;
 export const toUnit = (scale, value) => (value - scale.low) / (scale.high - scale.low);
 export const fromUnit = (scale, unit) => stepValue(scale, Math.round(Math.min(Math.max(unit, 0), 1) * (stepCount(scale) - 1)));
 
+const request = (scale) => (takesDigits(scale) ? `Press 1 to ${stepCount(scale)} for the ${scale.name}.` : `Type the ${scale.name}.`);
+
 export class Draft {
   /** The dimension that the next digit sets. */
   cursor = 0;
@@ -54,10 +56,11 @@ export class Draft {
     if (this.cursor === this.scales.length) this.cursor = 0;
     const scale = this.scales[this.cursor];
     this.problem = "";
-    if (!takesDigits(scale)) this.typed += character.replace(",", ".");
-    else if (character >= "1" && character <= String(stepCount(scale))) this.set(this.cursor++, stepValue(scale, character - 1));
-    // Going on would put the next digits in the wrong dimensions, so the card will not save until this is put right.
-    else this.problem = `Press 1 to ${stepCount(scale)} for ${scale.name}.`;
+    if (!takesDigits(scale)) return void (this.typed += character.replace(",", "."));
+    // A slip empties its dimension and moves on, so the digits after it stay in theirs and nothing is saved.
+    const isStep = character >= "1" && character <= String(stepCount(scale));
+    this.set(this.cursor++, isStep ? stepValue(scale, character - 1) : null);
+    if (!isStep) this.problem = request(scale);
   }
 
   next() {
@@ -65,7 +68,7 @@ export class Draft {
   }
 
   erase() {
-    if (this.typed || this.problem) {
+    if (this.typed) {
       this.typed = this.typed.slice(0, -1);
       this.problem = "";
     } else if (this.cursor > 0) {
@@ -85,11 +88,11 @@ export class Draft {
 
   /** The rating to send, or null with `problem` saying why there is none. */
   finish() {
-    if (!this.#finishNumber() || this.problem) return null;
+    if (!this.#finishNumber()) return null;
     const missing = this.vad.indexOf(null);
     if (missing >= 0) {
       this.cursor = missing;
-      this.problem = `Give the ${this.scales[missing].name} first.`;
+      this.problem = request(this.scales[missing]);
       return null;
     }
     return { vad: this.vad, emotions: [...this.emotions], shown: this.card.prelabel, seconds: this.seconds };

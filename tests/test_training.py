@@ -1,0 +1,108 @@
+"""The trainer, end to end, on a tiny encoder and a made-up corpus."""
+
+import json
+from pathlib import Path
+
+import pytest
+import torch
+from helpers import frame, make_project, write_csv
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
+from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+
+import affectory
+from affectory.core.models.folder import BUNDLED, FILES, TOKENIZER, WEIGHTS
+from affectory.core.training import trainer
+from affectory.core.training.recipe import load_recipe
+from affectory.core.training.run import run_recipe
+
+RECIPE = """
+name = "tiny"
+[network]
+encoder = "encoder"
+window = 16
+[[stages]]
+epochs = 10
+batch_size = 8
+encoder_rate = 3e-3
+head_rate = 3e-3
+frozen_layers = 0
+[stages.corpora.goemotions]
+[stages.corpora.emobank]
+centre = [1, 1, 1]
+slope = [0.25, 0.25, 0.25]
+[finish]
+levels = "emobank"
+"""
+
+
+@pytest.fixture(autouse=True)
+def workshop():
+    torch.manual_seed(0)
+    config = BertConfig(hidden_size=32, num_hidden_layers=2, num_attention_heads=2, intermediate_size=64)
+    BertModel(config).save_pretrained("encoder")
+    tokenizer = Tokenizer.from_file(str(BUNDLED / TOKENIZER))
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained("encoder")
+    for name in ("emobank", "goemotions"):
+        Path("data", name).mkdir(parents=True)
+    texts = [(f"the {thing} was {word}", word == "good") for thing in "abcdefgh" for word in ("good", "bad")] * 2
+    rated = [[split, *[4.5 if good else 1.5] * 3, text] for split in ("train", "dev", "test") for text, good in texts]
+    write_csv("data/emobank/emobank.csv", [["split", "V", "A", "D", "text"], *rated])
+    Path("data/goemotions/emotions.txt").write_text("sadness\njoy\n")
+    for split in ("train", "dev"):
+        write_csv(f"data/goemotions/{split}.tsv", [[text, int(good), "x"] for text, good in texts], delimiter="\t")
+    Path("tiny.toml").write_text(RECIPE)
+
+
+def test_a_recipe_trains_a_model_that_labels_evaluates_and_serves_a_project(cli):
+    cli("train", "tiny.toml", "--data", "data")
+    assert {path.name for path in Path("tiny").iterdir()} == set(FILES)
+    good, bad = affectory.label(["the z was good", "the z was bad"], model="tiny").itertuples()
+    assert (good.model_emotions, bad.model_emotions) == (["joy"], ["sadness"])
+    assert good.model_valence > 7
+    assert bad.model_valence < 3
+    scores = json.loads(cli("evaluate", "emobank", "--model", "tiny", "--data", "data", "--json").stdout)
+    assert scores["measures"]["valence_r"]["value"] > 0.9
+    assert "already holds" in cli.refusal("train", "tiny.toml", "--data", "data")
+
+    make_project(["the z was good"], model="tiny")
+    Path("tiny").rename("moved")
+    make_project(["the z was bad"])
+    assert frame()["model_name"].tolist() == [good.model_name] * 2
+    cli("prelabel", "--project", "study", "--model", "bundled")
+    assert frame()["model_name"].str.startswith("affectory-small").all()
+
+
+def test_an_interrupted_run_goes_on_to_the_same_weights(monkeypatch):
+    monkeypatch.setattr(trainer, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    Path("tiny.toml").write_text(RECIPE.replace("epochs = 10", "epochs = 1"))
+    steps = []
+
+    def run(output, stop_at=None):
+        def progress(done, total):
+            steps.append(done)
+            if done == stop_at:
+                raise KeyboardInterrupt
+
+        run_recipe(load_recipe("tiny.toml"), Path(output), Path("data"), "cpu", progress)
+        return load_file(Path(output) / WEIGHTS)
+
+    with pytest.raises(KeyboardInterrupt):
+        run("broken", stop_at=3)
+    resumed = run("broken")
+    assert steps == list(range(1, 9))
+    assert all(torch.equal(value, resumed[name]) for name, value in run("unbroken").items())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("epochs = 10", "epoch = 10", "stages.0.epochs"),
+        ("corpora.goemotions", "corpora.diaries", "train_subtask1.csv is missing"),
+        ("[stages.corpora.goemotions]", "", "needs a corpus with emotion labels"),
+        ('name = "tiny"', "name = ", "not valid TOML"),
+    ],
+)
+def test_a_bad_recipe_gets_a_message(cli, old, new, message):
+    Path("tiny.toml").write_text(RECIPE.replace(old, new))
+    assert message in cli.refusal("train", "tiny.toml", "--data", "data")

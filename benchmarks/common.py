@@ -1,0 +1,53 @@
+"""What the benchmarks share: texts, timing and tables. Run them on a machine that does nothing else."""
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from affectory.core.training.corpora import load_corpus
+
+AFFECTORY = (sys.executable, "-m", "affectory")
+
+
+def distinct_sentences(count: int) -> list[str]:
+    """Dev and test texts of EmoBank and GoEmotions, shuffled. Past those, they come again with a number."""
+    corpora = (load_corpus(name, split) for name in ("emobank", "goemotions") for split in ("dev", "test"))
+    texts = sorted({text for corpus in corpora for text in corpus.texts if text.strip()})
+    random.Random(0).shuffle(texts)
+    return [texts[n % len(texts)] + (f" ({n // len(texts)})" if n >= len(texts) else "") for n in range(count)]
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["AFFECTORY_HOME"] = str(Path(folder) / "home")
+        yield Path(folder)
+
+
+def seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:
+    started = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - started
+
+
+def process(*command: object) -> tuple[float, float]:
+    """A command's seconds and its peak memory in MB. A small process starts it, as a child inherits the peak."""
+    script = (
+        "import resource, subprocess, sys, time; started = time.perf_counter(); "
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True); "
+        "print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000)"
+    )
+    took, memory = subprocess.check_output([sys.executable, "-c", script, *map(str, command)]).split()
+    return float(took), float(memory)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint browser
+.PHONY: run test lint browser proxy
 
 run: .venv/.app
 	$(BIN)/affectory serve $(ARGS)
 
-test: .venv/.dev browser
+test: .venv/.dev browser proxy
 	$(BIN)/pytest $(ARGS)
 
 # mypy needs the tree under the package's name.
@@ -30,3 +30,9 @@ browser: .venv/.dev
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
 	  || { [ "$$(id -u)" = 0 ] && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium; } \
 	  || $(BIN)/playwright install chromium
+
+# Unpacked and not installed, as Debian's package would start a web server. Without Caddy, one test skips.
+proxy: .venv/.dev
+	@command -v caddy >/dev/null || [ -x .venv/caddy/usr/bin/caddy ] || ! command -v apt-get >/dev/null \
+	  || (cd .venv && { apt-get download -qq caddy || { apt-get update -qq && apt-get download -qq caddy; }; } \
+	      && dpkg -x caddy_*.deb caddy && rm caddy_*.deb) || true

@@ -14,6 +14,7 @@ import pandas as pd
 from .storage.files.frames import Texts, as_frame, frame_table
 from .storage.files.reading import ENDINGS, open_table
 from .storage.files.table import Cell, Column, ReadOptions, Table, names_beside
+from .study import Study
 from .values import AffectoryError, no_progress
 from .workflows import layouts
 from .workflows.label import Labelling, LabelOptions
@@ -103,8 +104,32 @@ class Project:
         start_prelabelling(self._database, self._stored(), model=model, any_language=any_language)
         finish_prelabelling(self._database, self._stored(), device, no_progress)
 
+    def set_up(self, **changes: Any) -> Study:
+        """Change the options of `affectory setup`, and give the set-up. `guidelines` is a text, `describe` a dict."""
+        from .workflows.setup import set_up
+
+        return set_up(self._database, self._stored(), **changes)
+
+    def agreement(self) -> dict[str, Any]:
+        """What `affectory agreement --json` prints."""
+        from .workflows.quality import quality
+
+        return quality(self._database, self._stored()).as_json()
+
+    def exclude(self, reason: str, **conditions: Any) -> int:
+        """Set ratings aside by annotator, since, until, item or number. Gives the number that `take_back` needs."""
+        from .workflows.exclusion import set_aside
+
+        return set_aside(self._database, self._stored(), reason, **conditions).id
+
+    def take_back(self, exclusion: int) -> None:
+        """Let the ratings of an exclusion count again."""
+        from .workflows.exclusion import take_back
+
+        take_back(self._database, self._stored(), exclusion)
+
     def to_frame(self, layout: str = "items", **options: Any) -> pd.DataFrame:
-        """The `items` or `ratings` layout. Options: only, annotator, ids, anonymise, fill."""
+        """The `items`, `ratings` or `references` layout. Options: only, annotator, ids, anonymise, fill."""
         from .workflows.export import ExportOptions, Selection, table_of
 
         project = self._stored()

@@ -1,5 +1,6 @@
 """Builds the Streamlit app: its navigation, routes and middleware. `affectory serve` runs it."""
 
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -21,6 +22,8 @@ def main() -> None:
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     open_database()
+    # Each of a save's queries gives up the interpreter, and would wait 5 ms for it while a page imports a file.
+    sys.setswitchinterval(0.0005)
     with worker_running():
         yield
 

@@ -95,8 +95,8 @@ class Scale:
     def to_unit(self, value: ArrayLike) -> Floats:
         return (np.asarray(value, float) - self.low) / (self.high - self.low)
 
-    def nearest_step(self, value: float) -> float:
-        return round(self.low + math.floor((value - self.low) / self.step + 0.5) * self.step, 10)
+    def nearest_step(self, value: ArrayLike) -> Floats:
+        return np.round(self.low + np.floor((np.asarray(value) - self.low) / self.step + 0.5) * self.step, 10)
 
 
 @dataclass(frozen=True)
@@ -189,8 +189,8 @@ class Encodings:
 
 
 Vad = tuple[float | None, float | None, float | None]
-Action = Literal["rate", "skip", "flag", "undo", "adjudicate"]
-Kind = Literal["accepted", "corrected", "blind", "imported"]
+Action = Literal["rate", "skip", "flag", "undo", "adjudicate", "reference"]
+Kind = Literal["accepted", "corrected", "blind", "imported", "reference"]
 
 
 class Answer(NamedTuple):

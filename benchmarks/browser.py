@@ -1,22 +1,20 @@
 """The app in Chromium: upload to first card, key press to next item, first plot, download."""
 
-import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from common import distinct_sentences, print_table, scratch
-from playwright.sync_api import Page, sync_playwright
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from helpers import Server, launch_chromium
+from playwright.sync_api import Page, sync_playwright
 
 PRESSES = 300
 # From the key's own time stamp until the next item is laid out, and until the frame that shows it begins.
 WATCH_KEYS = """() => {
     window.timings = [];
     addEventListener("keydown", (event) => {
+        if (event.key !== "Enter") return;
         const afterLayout = () => document.body.offsetHeight + 1 && performance.now();
         const laidOut = new Promise((resolve) => setTimeout(() => resolve(afterLayout())));
         const framed = new Promise((resolve) => requestAnimationFrame(() => resolve(performance.now())));
@@ -40,7 +38,7 @@ def measure(page: Page, url: str, file: Path) -> list[str]:
     page.evaluate(WATCH_KEYS)
     for _ in range(PRESSES):
         page.locator(".card[data-item]").wait_for()
-        page.keyboard.press("Enter")
+        page.keyboard.type("735\n")  # Enter alone would not pass a blind card.
         page.wait_for_timeout(50)
     laid_out, framed = np.percentile(page.evaluate("timings"), 95, axis=0)
 

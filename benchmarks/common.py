@@ -11,6 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from affectory.core.training.corpora import load_corpus
+from affectory.workflows.projects import open_database, project_named
+
+# The benchmarks do what a user does with the tests' own helpers.
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 AFFECTORY = (sys.executable, "-m", "affectory")
 
@@ -28,6 +32,17 @@ def scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["AFFECTORY_HOME"] = str(Path(folder) / "home")
         yield Path(folder)
+
+
+def generate_prelabels(name: str) -> None:
+    project = project_named(open_database(), name)
+    unit = "(random() & 65535) / 65536.0"
+    with open_database().writing() as connection:
+        connection.exec_driver_sql(
+            "INSERT INTO prelabels (item_id, version_id, valence, arousal, dominance, emotions, words) "
+            f"SELECT id, ?, {unit}, {unit}, {unit}, 'joy|love', 'glad|happy|fond|loved|warm' FROM items WHERE project_id = ?",
+            (project.version.id, project.id),
+        )
 
 
 def seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:

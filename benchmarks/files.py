@@ -8,10 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import AFFECTORY, distinct_sentences, print_table, process, scratch, seconds
+from common import AFFECTORY, distinct_sentences, generate_prelabels, print_table, process, scratch, seconds
 
 import affectory
-from affectory.workflows.projects import open_database, project_named
 
 READERS = {
     "csv": pd.read_csv,
@@ -29,17 +28,6 @@ WRITERS = {
     "parquet": lambda frame, path: frame.to_parquet(path),
     "xlsx": lambda frame, path: frame.to_excel(path, index=False, engine="xlsxwriter"),
 }
-
-
-def generate_prelabels(name: str) -> None:
-    project = project_named(open_database(), name)
-    unit = "(random() & 65535) / 65536.0"
-    with open_database().writing() as connection:
-        connection.exec_driver_sql(
-            f"INSERT INTO prelabels SELECT id, ?, {unit}, {unit}, {unit}, 'joy|love', 'glad|happy|fond|loved|warm' "
-            "FROM items WHERE project_id = ?",
-            (project.version.id, project.id),
-        )
 
 
 def measure(frame: pd.DataFrame, ending: str, folder: Path) -> list[str]:

@@ -64,6 +64,7 @@ def label(file: Path, output: Path | None, reading: ReadOptions, **options: Any)
 @scale_option
 @click.option("--emotions", metavar="SET|a,b,c", help="goemotions (the default), ekman, or your own.")
 @click.option("--ratings", is_flag=True, help="Also read valence, arousal, dominance, emotions and annotator.")
+@click.option("--reference", is_flag=True, help="Read them as gold or self-reports, which never enter a verdict.")
 @click.option("--annotator", metavar="NAME", help="Who made all of the file's ratings.")
 @click.option("--prelabel/--no-prelabel", default=True, help="Whether to pre-label the new items.")
 @model_option
@@ -135,7 +136,10 @@ def prelabel(project_name: str, model: str | None, device: str, any_language: bo
     "-o", "--output", type=PATH, required=True, help="A file; for training and label-studio, a folder or .zip."
 )
 @click.option(
-    "--layout", type=click.Choice(["items", "ratings", "training", "label-studio"]), default="items", show_default=True
+    "--layout",
+    type=click.Choice(["items", "ratings", "references", "training", "label-studio"]),
+    default="items",
+    show_default=True,
 )
 @click.option("--only", type=click.Choice(["reviewed", "corrected", "flagged"]), help="Only such items.")
 @click.option("--annotator", metavar="NAME", help="Only this person's ratings.")

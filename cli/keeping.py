@@ -1,22 +1,11 @@
 """Commands that look after projects."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from ..values import counted
-from .shared import PATH, tell
-
-if TYPE_CHECKING:
-    from ..storage.db.database import Database
-    from ..storage.db.projects import Project
-
-
-def _opened(name: str) -> tuple["Database", "Project"]:
-    from ..workflows.projects import open_database, project_named
-
-    return open_database(), project_named(open_database(), name)
+from .shared import PATH, opened, tell
 
 
 @click.group(invoke_without_command=True)
@@ -42,7 +31,7 @@ def rename(name: str, new_name: str) -> None:
     """Give a project another name."""
     from ..workflows.projects import rename_project
 
-    rename_project(*_opened(name), new_name)
+    rename_project(*opened(name), new_name)
 
 
 @projects.command()
@@ -52,7 +41,7 @@ def archive(name: str, undo: bool) -> None:
     """Take a project out of the app's list. It stays whole."""
     from ..workflows.projects import archive_project
 
-    archive_project(*_opened(name), archived=not undo)
+    archive_project(*opened(name), archived=not undo)
 
 
 @projects.command()
@@ -62,7 +51,7 @@ def delete(name: str, confirm: str | None) -> None:
     """Delete a project with its texts and ratings, for good."""
     from ..workflows.projects import delete_project
 
-    database, project = _opened(name)
+    database, project = opened(name)
     question = f"This deletes {counted(project.item_count, 'item')} and their ratings for good. Type the project's name"
     delete_project(database, project, click.prompt(question, err=True) if confirm is None else confirm)
     tell([f"Deleted {project.name!r}."])
@@ -80,7 +69,7 @@ def backup(output: Path | None, project_name: str | None) -> None:
     from ..workflows.projects import open_database
 
     output = output or Path(backup_name())
-    names = back_up(open_database(), output, None if project_name is None else _opened(project_name)[1])
+    names = back_up(open_database(), output, None if project_name is None else opened(project_name)[1])
     tell([f"Backed up {', '.join(map(repr, names))} to {output}."])
 
 

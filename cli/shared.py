@@ -1,16 +1,20 @@
 """Options and output that several commands have."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..storage.files.table import ReadOptions
 from ..values import Progress
+
+if TYPE_CHECKING:
+    from ..storage.db.database import Database
+    from ..storage.db.projects import Project
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path)
@@ -44,6 +48,19 @@ def reading_options(command: Command) -> Command:
         command(reading=ReadOptions(**{own.name: options.pop(own.name) for own in fields(ReadOptions)}), **options)
 
     return with_reading
+
+
+def opened(name: str) -> tuple["Database", "Project"]:
+    from ..workflows.projects import open_database, project_named
+
+    return open_database(), project_named(open_database(), name)
+
+
+def print_table(rows: Sequence[Mapping[str, object]]) -> None:
+    lines = [[printable(str(cell)) for cell in row] for row in [*rows[:1], *(own.values() for own in rows)]]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
 def tell(notes: Iterable[object]) -> None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ..values import counted
+from ..values import DIMENSIONS, counted
 from ..workflows import explore, prelabel
 from ..workflows.plots import space_figure
 from ..workflows.projects import open_database
@@ -11,7 +11,7 @@ from .widgets import widget
 
 
 def show() -> None:
-    project = state.require_project("see them here in valence, arousal and dominance")
+    project = state.require_lead("see them here in valence, arousal and dominance").project
     points = explore.points(open_database(), project)
     job = prelabel.latest_job(open_database(), project)
     under_way = job is not None and job.is_open
@@ -29,9 +29,12 @@ def show() -> None:
             if points.is_sample
             else counted(len(points.ids), "item")
         )
+        unused = " and ".join(name for name in DIMENSIONS if name not in project.study.dimensions)
         st.caption(
-            f"{shown}. Dots are the model's pre-labels; diamonds are people's verdicts. "
-            "Drag to turn, and click a point to review it."
+            f"{shown}. Dots are the model's pre-labels; diamonds are people's verdicts"
+            f"{f', except in {unused}' * bool(unused)}. Drag to turn, and click a point to review it."
+            + f" The texts of {counted(points.held_back, 'blind item')} are held back until they are rated."
+            * bool(points.held_back)
         )
         if under_way:
             st.button("Show new pre-labels", type="tertiary", icon=":material/refresh:")

@@ -11,6 +11,7 @@ from .widgets import notice, widget
 LAYOUTS = {
     "items": ("Items", "A row for each item: your columns, the verdict and the pre-label."),
     "ratings": ("Ratings", "A row for each rating: who, when, and what was shown."),
+    "references": ("Reference ratings", "A row for each gold rating or self-report."),
     "training": ("Training set", "Train, dev and test files with a datasheet, in a zip."),
     "label-studio": ("Label Studio", "Tasks with predictions, and their labelling configuration, in a zip."),
 }
@@ -19,20 +20,20 @@ ONLY = {None: "All items", "reviewed": "Reviewed", "corrected": "Corrected", "fl
 
 
 def show() -> None:
-    project = state.require_project("download them here with their ratings")
+    project = state.require_lead("download them here with their ratings").project
     st.title("Export")
     left, right = st.columns(2, gap="large")
     layout = left.radio(
         "Layout", LAYOUTS, format_func=lambda name: LAYOUTS[name][0], captions=[about for _, about in LAYOUTS.values()]
     )
-    one_table = layout in ("items", "ratings")
+    one_table = layout in ("items", "ratings", "references")
     with right:
         ending = st.radio("Format", FORMATS, format_func=FORMATS.__getitem__, horizontal=True, disabled=not one_table)
         which, whose = st.columns(2)
         only = which.selectbox("Items", ONLY, format_func=ONLY.__getitem__, placeholder=ONLY[None])
         annotator = whose.selectbox("Annotator", annotators(open_database(), project), None, placeholder="Everyone")
         ids = st.text_area("Only these ids, one a line", placeholder="All", height=68)
-        anonymise = st.checkbox("Replace annotators' names by codes", disabled=layout not in ("ratings", "training"))
+        anonymise = st.checkbox("Replace annotators' names by codes", disabled=layout in ("items", "label-studio"))
         can_fill = layout in ("items", "training")
         fill = st.checkbox("Fill unreviewed items from the model, marked as such", disabled=not can_fill) and can_fill
     if st.button("Download", type="primary", icon=":material/download:"):
@@ -40,7 +41,7 @@ def show() -> None:
         options = ExportOptions(layout, only, annotator, selection, anonymise, fill)
         with (
             st.spinner("Writing the file"),
-            prepared(f"{project.name}-{layout}.{ending if one_table else 'zip'}") as file,
+            prepared(f"{project.name}-{layout}.{ending if one_table else 'zip'}", state.user()) as file,
         ):
             *notes, written = export(open_database(), project, file.path, options)
         widget("download", {"url": file.url}, key="download")

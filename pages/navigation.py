@@ -1,13 +1,30 @@
 """The frame around every page: the menu, the project in view, and how pre-labelling is going."""
 
+import html
+
 import streamlit as st
 
-from ..storage.db.projects import Project
 from ..values import AffectoryError
 from ..workflows import prelabel
+from ..workflows.access import Member, leads_any
 from ..workflows.projects import open_database
-from . import explore, export, project, review, start, state
+from . import explore, export, own_ratings, project, quality, review, setup, start, state, team
 from .widgets import ASSETS, notice, widget
+
+# By their paths. Buttons on them act in the script, never in a callback, which would run before the role is checked.
+EVERYONES_PAGES = {
+    "review": (review.show, "Review", "keyboard"),
+    "my-ratings": (own_ratings.show, "My ratings", "history"),
+}
+LEADS_PAGES = {
+    "adjudicate": (review.show_adjudication, "Adjudicate", "balance"),
+    "explore": (explore.show, "Explore", "view_in_ar"),
+    "quality": (quality.show, "Quality", "fact_check"),
+    "export": (export.show, "Export", "download"),
+    "setup": (setup.show, "Set-up", "tune"),
+    "team": (team.show, "Team", "group"),
+    "project": (project.show, "Project", "folder"),
+}
 
 
 def _time_left(seconds: float) -> str:
@@ -17,7 +34,10 @@ def _time_left(seconds: float) -> str:
 
 
 @st.fragment(run_every=1)
-def _prelabelling(current: Project) -> None:
+def _prelabelling() -> None:
+    if (member := state.member_in_view()) is None or not member.is_lead:
+        return
+    current = member.project
     job = prelabel.latest_job(open_database(), current)
     if job and job.is_open:
         told = (
@@ -26,25 +46,22 @@ def _prelabelling(current: Project) -> None:
             else "starting"
         )
         st.progress(min(job.done / max(job.total, 1), 1.0), f"Pre-labelling  \n{told}")
-        st.button(
-            "Stop",
-            on_click=prelabel.cancel_prelabelling,
-            args=(open_database(), current),
-            type="tertiary",
-            icon=":material/stop_circle:",
-        )
+        if st.button("Stop", type="tertiary", icon=":material/stop_circle:"):
+            prelabel.cancel_prelabelling(open_database(), current)
     elif job and job.state != "done":
         notice(
             f"Pre-labelling failed: {job.error}" if job.error else "Pre-labelling was stopped.",
             "error" if job.error else "info",
         )
-        st.button("Go on pre-labelling", on_click=prelabel.start_prelabelling, args=(open_database(), current))
+        if st.button("Go on pre-labelling"):
+            prelabel.start_prelabelling(open_database(), current)
     with st.container(key="model"):
         st.text(f"Model: {current.version.name}" + (f"\nRuns on: {job.device}" if job and job.device else ""))
 
 
-def _sidebar(current: Project) -> None:
-    projects = {own.uid: own for own in state.listed_projects()}
+def _sidebar(member: Member) -> None:
+    current = member.project
+    projects = {own.project.uid: own.project for own in state.listed_projects()} | {current.uid: current}
     # A key for each project, so that the box follows when a page changes the project in view.
     chosen = st.selectbox(
         "Project",
@@ -57,28 +74,39 @@ def _sidebar(current: Project) -> None:
         del st.session_state[f"choice_{current.uid}_{current.name}"]
         state.view(projects[chosen])
         st.rerun()
-    _prelabelling(current)
+    if member.is_lead:
+        _prelabelling()
+
+
+def _pages(member: Member | None) -> dict[str, st.Page]:
+    """Only those that this person may open: Streamlit runs no other."""
+    if leads := leads_any(open_database(), state.user()):
+        first = st.Page(start.show, title="Start", icon=":material/add_circle:", default=True)
+    else:
+        first = st.Page(lambda: state.go_to("review"), title="Affectory", default=True, visibility="hidden")
+    allowed = EVERYONES_PAGES | (LEADS_PAGES if (member.is_lead if member else leads) else {})
+    return {"start": first} | {
+        path: st.Page(show, title=title, icon=f":material/{icon}:", url_path=path)
+        for path, (show, title, icon) in allowed.items()
+    }
 
 
 def run_page() -> None:
     st.set_page_config("Affectory", str(ASSETS / "icon.svg"), "wide", initial_sidebar_state=240)
     st.logo(str(ASSETS / "logo.svg"), size="large", icon_image=str(ASSETS / "icon.svg"))
     st.html(ASSETS / "app.css")
-    pages = st.session_state[state.PAGES] = {
-        "start": st.Page(start.show, title="Start", icon=":material/add_circle:", default=True),
-        "review": st.Page(review.show, title="Review", icon=":material/keyboard:", url_path="review"),
-        "explore": st.Page(explore.show, title="Explore", icon=":material/view_in_ar:", url_path="explore"),
-        "export": st.Page(export.show, title="Export", icon=":material/download:", url_path="export"),
-        "project": st.Page(project.show, title="Project", icon=":material/folder:", url_path="project"),
-    }
-    page = st.navigation(list(pages.values()))
-    if current := state.project_in_view():
-        state.view(current)
-        if st.query_params.get(state.PROJECT) != current.uid:
-            st.query_params[state.PROJECT] = current.uid
-        with st.sidebar:
-            _sidebar(current)
-            widget("unsaved", {"project": current.uid}, key="unsaved")
+    user, member = state.user(), state.member_in_view()
+    pages = st.session_state[state.PAGES] = _pages(member)
+    page = st.navigation(list(pages.values()), expanded=True)
+    with st.sidebar:
+        if member:
+            state.view(member.project)
+            if st.query_params.get(state.PROJECT) != member.project.uid:
+                st.query_params[state.PROJECT] = member.project.uid
+            _sidebar(member)
+        if user.has_account:
+            st.html(f'<a class="account" href="/account">{html.escape(user.name)} · sign out</a>')
+        widget("unsaved", {"project": member and member.project.uid, "user": user.id}, key="unsaved")
     # Always there, so that the page below keeps its place, and its widgets their state, when messages go.
     with st.container(key="messages"):
         for message in st.session_state.pop(state.MESSAGES, []):

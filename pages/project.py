@@ -5,6 +5,7 @@ import streamlit as st
 from ..storage.db.projects import Project
 from ..values import counted
 from ..workflows import prelabel, projects
+from ..workflows.access import memberships
 from ..workflows.backups import back_up, backup_name
 from ..workflows.projects import open_database
 from . import state
@@ -13,10 +14,10 @@ from .widgets import notice, widget
 
 
 def show() -> None:
-    if state.project_in_view():
+    if state.member_in_view():
         st.title("Project")
     _archived()
-    project = state.require_project("look after the project here")
+    project = state.require_lead("look after the project here").project
     st.text(
         f"{counted(project.item_count, 'item')}, rated on {project.scales.brief()} with "
         f"{counted(len(project.emotions.names), 'emotion')}."
@@ -34,29 +35,26 @@ def show() -> None:
 def _prelabels(project: Project) -> None:
     database = open_database()
     left, job = prelabel.coverage(database, project), prelabel.latest_job(database, project)
-    if left.unlabelled and not (job and job.is_open):
-        st.button(
-            f"Pre-label the {counted(left.unlabelled, 'item')} without a pre-label",
-            on_click=prelabel.start_prelabelling,
-            args=(database, project),
-        )
+    idle = not (job and job.is_open)
+    if left.unlabelled and idle and st.button(f"Pre-label the {counted(left.unlabelled, 'item')} without a pre-label"):
+        prelabel.start_prelabelling(database, project)
+        st.rerun()
     if left.other_language:
         notice(
             f"The model reads only English, so it left out {counted(left.other_language, 'item')} from files in other "
             "languages."
         )
-        st.button(
-            "Pre-label them anyway", on_click=lambda: prelabel.start_prelabelling(database, project, any_language=True)
-        )
+        if st.button("Pre-label them anyway"):
+            prelabel.start_prelabelling(database, project, any_language=True)
+            st.rerun()
     if bundled := prelabel.newer_bundled_model(project):
         notice(
             f"This project uses {project.version.name}. Affectory now ships with {bundled}. "
             "Changing keeps every rating."
         )
-        st.button(
-            "Change to the bundled model",
-            on_click=lambda: prelabel.start_prelabelling(database, project, model="bundled"),
-        )
+        if st.button("Change to the bundled model"):
+            prelabel.start_prelabelling(database, project, model="bundled")
+            st.rerun()
 
 
 def _rename(project: Project) -> None:
@@ -71,7 +69,7 @@ def _back_up(project: Project) -> None:
     with st.container(border=True):
         st.write("A backup holds the texts, every decision and the model. `affectory restore FILE` brings it back.")
         if st.button("Download a backup"):
-            with st.spinner("Writing the backup"), prepared(backup_name()) as file:
+            with st.spinner("Writing the backup"), prepared(backup_name(), state.user()) as file:
                 back_up(open_database(), file.path, project)
             widget("download", {"url": file.url}, key="download")
 
@@ -79,11 +77,14 @@ def _back_up(project: Project) -> None:
 def _archive(project: Project) -> None:
     with st.container(border=True):
         st.write("An archived project leaves the list and stays whole. You can bring it back here.")
-        st.button("Archive", on_click=lambda: projects.archive_project(open_database(), project, archived=True))
+        if st.button("Archive", key=f"archive_{project.uid}"):
+            projects.archive_project(open_database(), project, archived=True)
+            st.rerun()
 
 
 def _archived() -> None:
-    archived = {own.name: own for own in projects.all_projects(open_database()) if own.archived}
+    led = (own.project for own in memberships(open_database(), state.user()) if own.is_lead)
+    archived = {own.name: own for own in led if own.archived}
     if archived:
         with st.expander("Archived projects"):
             name = st.selectbox("Archived project", archived)
@@ -98,5 +99,4 @@ def _delete(project: Project) -> None:
         typed = st.text_input("To delete the project with its texts and ratings for good, type its name")
         if st.form_submit_button("Delete"):
             projects.delete_project(open_database(), project, typed)
-            st.session_state[state.MESSAGES] = [f"Deleted {project.name!r}."]
-            st.rerun()
+            state.tell_and_rerun(f"Deleted {project.name!r}.")

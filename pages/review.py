@@ -1,22 +1,46 @@
-"""Review: one card, driven by the keyboard."""
+"""Review and Adjudicate: one card, driven by the keyboard."""
 
 from dataclasses import asdict
 
 import streamlit as st
 
 from ..values import DIMENSIONS
+from ..workflows.access import Member
 from . import state
 from .widgets import widget
 
 
-def show() -> None:
-    project = state.require_project("correct the model's pre-labels here")
+def _card(member: Member, mode: str) -> None:
+    project, study = member.project, member.project.study
+    scales = [
+        {
+            "name": name,
+            "used": name in study.dimensions,
+            "ends": [study.ends[f"{name}.{end}"] for end in ("low", "high")],
+            **asdict(scale),
+        }
+        for name, scale in zip(DIMENSIONS, project.scales, strict=True)
+    ]
     settings = {
+        "mode": mode,
         "project": project.uid,
-        "scales": [{"name": name, **asdict(scale)} for name, scale in zip(DIMENSIONS, project.scales, strict=True)],
+        "user": member.user.id,
+        "isLead": member.is_lead,
+        "scales": scales,
         "scalesWritten": str(project.scales),
         "emotions": project.emotions.names,
+        "question": study.question,
+        "guidelines": study.guidelines,
+        "emotionNotes": list(study.emotion_notes.items()),
         "asked": st.session_state.pop(state.ASKED_ITEM, None),
     }
-    if page := widget("review/card", settings, key=f"card_{project.uid}", event="page"):
+    if page := widget("review/card", settings, key=f"{mode}_{project.uid}", event="page"):
         state.go_to(page)
+
+
+def show() -> None:
+    _card(state.require_member("correct the model's pre-labels here"), "review")
+
+
+def show_adjudication() -> None:
+    _card(state.require_lead("settle flagged and disputed items here"), "adjudicate")

@@ -17,6 +17,7 @@ from ..storage.files.plain import lines_table
 from ..storage.files.reading import open_table
 from ..storage.files.table import ReadOptions, Table, cell_texts
 from ..values import AffectoryError, ChoiceNeededError
+from ..workflows.access import memberships
 from ..workflows.ingest import ImportOptions, import_table
 from ..workflows.projects import find_project, free_name, open_database
 from ..workflows.ratings_in import has_rating_columns, own_layout
@@ -56,13 +57,13 @@ def show() -> None:
         )
         if st.button("Open the demo", type="primary"):
             with open_table(DEMO) as table:
-                _import(table, "Demo", ImportOptions())
+                _import(table, "Demo" if state.user().is_owner else free_name(open_database(), "Demo"), ImportOptions())
 
 
 def _import(table: Table, name: str, options: ImportOptions) -> None:
     existed = find_project(open_database(), name=name.strip()) is not None
     with st.spinner("Importing"):
-        summary = import_table(open_database(), name, table, options)
+        summary = import_table(open_database(), name, table, options, by=state.user())
     state.view(summary.project)
     st.session_state[state.MESSAGES] = [str(summary)] * (existed or bool(summary.ratings)) + summary.notes
     state.go_to("review")
@@ -165,12 +166,15 @@ def _preview_and_import(table: Table, options: ImportOptions, key: str) -> None:
     text = column_place.selectbox("Text column", table.names, table.names.index(likely[0]), key=f"{key}_text")
     name = name_place.text_input("Project", table.name.partition(".")[0], key=f"{key}_name")
     chosen = button_place.button("Pre-label and review", type="primary", width="stretch")
-    if find_project(open_database(), name=name.strip()):
+    if any(own.is_lead for own in memberships(open_database(), state.user(), name=name.strip())):
         st.caption("This project exists, so the file is added to it. Texts that it already has are skipped.")
     ratings = has_rating_columns(table) and st.checkbox(
         "Import the file's valence, arousal, dominance and emotions as ratings",
         own_layout(table) is not None,
         key=f"{key}_ratings",
+    )
+    reference = ratings and st.checkbox(
+        "They are reference ratings (gold or self-reports), to score against", key=f"{key}_reference"
     )
     for note in table.notes:
         notice(note)
@@ -180,4 +184,4 @@ def _preview_and_import(table: Table, options: ImportOptions, key: str) -> None:
     )
     st.dataframe(preview, hide_index=True, column_order=[text, *preview.columns.drop(text)])
     if chosen:
-        _import(table, name, replace(options, text_column=text, ratings=ratings))
+        _import(table, name, replace(options, text_column=text, ratings=ratings, reference=reference))

@@ -4,7 +4,10 @@ import os
 
 import pytest
 from click.testing import CliRunner
+from driver import visiting
+from helpers import Server, launch_chromium
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 from affectory.cli.main import main
 from affectory.workflows.projects import open_database
@@ -55,3 +58,21 @@ class Command:
 @pytest.fixture
 def cli():
     return Command()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch_chromium(playwright)
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture
+def app(browser, server):
+    with visiting(browser, server) as visit:
+        yield visit

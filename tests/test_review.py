@@ -2,7 +2,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from helpers import another, cards, decision, frame, make_project, send, sentences
+from helpers import another, cards, decision, frame, make_project, member, send, sentences
 from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy.exc import IntegrityError
@@ -64,12 +64,12 @@ def test_an_unsound_decision_is_refused_and_the_rest_are_stored(database):
     (card,) = cards(project)
     unsound = [
         decision(card, vad=(0, 5, 5)),
-        decision(card, vad=(5, None, 5)),
+        decision(card, vad=(None, None, None)),
         decision(card, emotions=("glee",)),
         decision(card, scales="1..5"),
         decision(cards(other)[0]),
     ]
-    assert set(review.save(database, project, [decision(card), *unsound])) == {own.uid for own in unsound}
+    assert set(review.save(database, member(project), [decision(card), *unsound])) == {own.uid for own in unsound}
     assert (frame()["status"][0], frame("other")["status"][0]) == ("accepted", "unreviewed")
 
 

@@ -1,30 +1,13 @@
-import http.client
 import json
 import socket
 from pathlib import Path
 
 import msgspec
-from helpers import Server, cards, decision, frame, make_project, sentences, wait_until
+from helpers import WEBSOCKET, Server, cards, decision, frame, make_project, sentences, wait_until
 
 from affectory.workflows import prelabel
 
 JSON = {"Content-Type": "application/json"}
-WEBSOCKET = {
-    "Connection": "Upgrade",
-    "Upgrade": "websocket",
-    "Sec-WebSocket-Version": "13",
-    "Sec-WebSocket-Key": "A" * 22 + "==",
-}
-
-
-def request(server, path, headers=(), body=None):
-    connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=20)
-    try:
-        connection.request("GET" if body is None else "POST", path, body, dict(headers))
-        response = connection.getresponse()
-        return response.status, b"" if response.status == 101 else response.read()
-    finally:
-        connection.close()
 
 
 def test_only_the_apps_own_pages_on_this_machine_are_answered():
@@ -41,18 +24,19 @@ def test_only_the_apps_own_pages_on_this_machine_are_answered():
             {"Origin": "http://127.0.0.1:1"},
             {"Origin": "null"},
         ):
-            assert request(server, "/", foreign)[0] == 403
-            assert request(server, route, JSON | foreign, body)[0] == 403
-            assert request(server, "/_stcore/stream", WEBSOCKET | foreign)[0] == 403
-        assert request(server, route, JSON | {"Sec-Fetch-Site": "cross-site"}, body)[0] == 403
-        assert request(server, route, {"Content-Type": "text/plain"}, body)[0] == 415
-        assert request(server, route, JSON, b'{"decisions": [{}]}')[0] == 400
-        assert request(server, "/api/projects/gone/decisions", JSON, body)[0] == 404
+            assert server.request("/", foreign)[0] == 403
+            assert server.request(route, JSON | foreign, body)[0] == 403
+            assert server.request("/_stcore/stream", WEBSOCKET | foreign)[0] == 403
+        assert server.request(route, JSON | {"Sec-Fetch-Site": "cross-site"}, body)[0] == 403
+        assert b"--public-url" in server.request("/", {"X-Forwarded-For": "192.0.2.1"}).body
+        assert server.request(route, {"Content-Type": "text/plain"}, body)[0] == 415
+        assert server.request(route, JSON, b'{"decisions": [{}]}')[0] == 400
+        assert server.request("/api/projects/gone/decisions", JSON, body)[0] == 404
         assert frame(layout="ratings").empty
 
-        assert request(server, "/_stcore/stream", WEBSOCKET | own)[0] == 101
+        assert server.request("/_stcore/stream", WEBSOCKET | own)[0] == 101
         for _ in range(2):
-            status, answer = request(server, route, JSON | own, body)
+            status, answer, _ = server.request(route, JSON | own, body)
             assert (status, json.loads(answer)) == (200, {"refused": {}})
         assert len(frame(layout="ratings")) == 1
         if (sockets := Path("/proc/net/tcp")).exists():
@@ -60,8 +44,8 @@ def test_only_the_apps_own_pages_on_this_machine_are_answered():
             assert [own for own in listening if own.endswith(f":{server.port:04X}")] == [f"0100007F:{server.port:04X}"]
 
 
-def test_serve_refuses_another_address_and_a_port_in_use(cli):
-    assert "only on this machine" in cli.refusal("serve", "--host", "0.0.0.0")
+def test_serve_refuses_a_url_with_a_path_and_a_port_in_use(cli):
+    assert "with no path" in cli.refusal("serve", "--public-url", "https://example.org/ratings")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Choose another with --port" in cli.refusal("serve", "--port", taken.getsockname()[1])
 

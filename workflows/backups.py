@@ -17,7 +17,7 @@ from ..storage.db import projects as stored
 from ..storage.db.database import FILE_NAME, Database, transaction
 from ..storage.db.projects import Project
 from ..storage.db.staging import adding_items
-from ..storage.db.transfer import copy_project
+from ..storage.db.transfer import copy_accounts, copy_members, copy_project
 from ..storage.files.writing import whole_or_nothing
 from ..values import AffectoryError
 from .projects import checked_name, keep_model, model_path
@@ -94,8 +94,11 @@ def restore(database: Database, backup: Path, only: str | None = None, new_name:
                     "Rename it, or restore with --project and --as NAME."
                 )
         with transaction(target):
+            with_accounts = only is None and copy_accounts(source, target)
             for name, project in chosen.items():
-                copy_project(source, project, target, name)
+                copy_id = copy_project(source, project, target, name)
+                if with_accounts:
+                    copy_members(source, project, target, copy_id)
             for digest in set(stored.model_digests(source)) & set(stored.model_digests(target)):
                 if not re.fullmatch("[0-9a-f]{64}", digest):
                     raise AffectoryError(f"{backup.name} is damaged. Use another backup.")

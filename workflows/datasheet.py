@@ -2,19 +2,21 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from importlib.metadata import version
 
-import numpy as np
-
-from ..core.agreement import interval_alpha
-from ..values import DIMENSIONS
+from ..storage.db import exclusions
+from ..storage.db.ratings import rating_table
+from ..values import counted
+from .agreement import agreement_of
+from .exclusion import described
 from .export import Selection
+from .figures import Figures
+from .quality import by_condition
 from .splits import SPLITS
 from .verdicts import Verdict
 
 KINDS = ("accepted", "corrected", "blind", "imported")
-FEWEST_ITEMS_FOR_ALPHA = 10
 
 
 def _plain(text: object) -> str:
@@ -27,6 +29,10 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def _alpha(figures: Figures) -> str | None:
+    return f"{figures.written('alpha')}, {counted(figures.n_items, 'item')}" if figures.known("alpha") else figures.note
+
+
 class Datasheet:
     def __init__(self, selection: Selection, sources: Sequence[str]) -> None:
         self._selection, self._sources = selection, sources
@@ -36,7 +42,8 @@ class Datasheet:
         self._emotions: Counter[str] = Counter()
         self._models: Counter[str] = Counter()
         self._work: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
-        self._repeated: dict[bool, list[np.ndarray]] = {False: [], True: []}
+        self._statuses: Counter[str] = Counter()
+        self._adjudicated = 0
 
     def add(self, split: str, verdict: Verdict) -> None:
         self.sizes[split] += 1
@@ -47,25 +54,59 @@ class Datasheet:
             self._work[self._selection.shown_name(rating.annotator) or "(unnamed)"][rating.kind] += 1
             if rating.assisted:
                 self._models[rating.shown_model or "(not recorded)"] += 1
-        for assisted, units in self._repeated.items():
-            if (
-                len(values := [own.answer.vad for own in verdict.ratings if own.answer and own.assisted == assisted])
-                > 1
-            ):
-                units.append(np.array(values, float))
+        self._statuses[verdict.emotion_status] += 1
+        self._adjudicated += verdict.status == "adjudicated"
 
-    def _agreement(self, assisted: bool, dimension: int) -> str:
-        units = [
-            given
-            for unit in self._repeated[assisted]
-            if len(given := unit[:, dimension][~np.isnan(unit[:, dimension])]) > 1
+    def _design(self) -> list[str]:
+        project = self._selection.project
+        study, (raters, share) = project.study, project.study.demand
+        scales = ((name, getattr(project.scales, name)) for name in study.dimensions)
+        return [
+            f'Annotators rated the {study.perspective}\'s emotion: "{study.question}" '
+            f"The study asks for {counted(raters, 'rating')} of {share:.0%} of the items"
+            f"{', and one of the others' * (share < 1)}. {study.blind:g}% of the items are rated blind. "
+            f"Columns shown beside the text: {', '.join(map(_plain, study.shown_columns)) or 'none'}.",
+            _table(
+                ["Dimension", "Lowest", "Highest", "Step"],
+                (
+                    [
+                        name,
+                        f"{own.low:g}: {study.ends[f'{name}.low']}",
+                        f"{own.high:g}: {study.ends[f'{name}.high']}",
+                        f"{own.step:g}",
+                    ]
+                    for name, own in scales
+                ),
+            ),
+            f"An item's values are the mean of its ratings, and the emotions that at least "
+            f"{study.vote_threshold:g}% of them name. "
+            f"A lead set the values of {counted(self._adjudicated, 'item')} by adjudication.",
+            *["Guidelines:"] * bool(study.guidelines),
+            *(f"> {_plain(line)}" for line in study.guidelines.splitlines() if line.strip()),
         ]
-        if len(units) < FEWEST_ITEMS_FOR_ALPHA:
-            return f"too few items with two ratings ({len(units)})"
-        alpha = interval_alpha(units)
-        return "all ratings are the same" if np.isnan(alpha) else f"{alpha:.3f} ({len(units):,} items)"
 
-    def markdown(self) -> str:
+    def _agreement(self, item_ids: Collection[int]) -> str:
+        selection = self._selection
+        ratings = rating_table(selection.connection, selection.project)
+        ratings = ratings[(ratings["action"] == "rate") & ratings["item_id"].isin(item_ids)]
+        if selection.options.annotator is not None:
+            ratings = ratings[ratings["annotator"] == selection.options.annotator]
+        apart = [agreement_of(own, selection.project).fields for _, own in by_condition(ratings)]
+        rows = ([name, *(_alpha(own[name]) for own in apart)] for name in apart[0])
+        return _table(["Field", "Blind", "With a pre-label in view"], rows)
+
+    def _exclusions(self) -> list[str]:
+        selection = self._selection
+        found = exclusions.list_exclusions(selection.connection, selection.project)
+        total = exclusions.count_set_aside(selection.connection, selection.project)
+        rows = (
+            [described(own, selection.shown_name(own.annotator)), own.rating_count, selection.without_names(own.reason)]
+            for own in found
+        )
+        summary = f"The lead set aside {counted(total, 'rating')}, which no file or figure here includes."
+        return [summary, _table(["What", "Ratings", "Reason"], rows)] if found else ["Nothing was set aside."]
+
+    def markdown(self, item_ids: Collection[int]) -> str:
         project, options = self._selection.project, self._selection.options
         filters = [
             options.only,
@@ -77,15 +118,8 @@ class Datasheet:
             f"Made with Affectory {version('affectory')} from: {', '.join(map(_plain, self._sources))}. "
             f"The project has {project.item_count:,} items. Filters: "
             f"{', '.join(own for own in filters if own) or 'none'}.",
-            "## Scales",
-            _table(
-                ["Dimension", "Lowest", "Highest", "Step"],
-                (
-                    [name, f"{own.low:g}", f"{own.high:g}", f"{own.step:g}"]
-                    for name, own in zip(DIMENSIONS, project.scales, strict=True)
-                ),
-            ),
-            "An item's values are the mean of its ratings, and the emotions that at least half of them name.",
+            "## What was rated",
+            *self._design(),
             "## Splits",
             _table(
                 ["Split", "Items", "Rated blind", "Filled from the model"],
@@ -99,17 +133,23 @@ class Datasheet:
                 ([name, own.total(), *(own[kind] for kind in KINDS)] for name, own in self._work.items()),
             ),
             "## Agreement",
-            "Krippendorff's alpha, interval. A pre-label pulls raters together, so only the blind figure shows how "
-            "far people agree by themselves.",
-            _table(
-                ["Dimension", "Blind", "With a pre-label in view"],
-                ([name, self._agreement(False, i), self._agreement(True, i)] for i, name in enumerate(DIMENSIONS)),
-            ),
+            "Krippendorff's alpha (interval; MASI for emotion sets), with 95% bootstrap intervals. A pre-label pulls "
+            "raters together, so only the blind figure shows how far people agree by themselves.",
+            self._agreement(item_ids),
+            "## Exclusions",
+            *self._exclusions(),
             "## Model versions",
             f"The project's current model is {_plain(project.version.name)}. These were shown to annotators:",
             _table(["Model", "Ratings"], self._models.most_common()),
             "## Emotions",
-            _table(["Emotion", "Items"], ([name, self._emotions[name]] for name in project.emotions.names)),
+            _table(["Emotion status", "Items"], self._statuses.most_common()),
+            _table(
+                ["Emotion", "Items", "Description"],
+                (
+                    [own, self._emotions[own], project.study.emotion_notes.get(own, "")]
+                    for own in project.emotions.names
+                ),
+            ),
             "## Licence notes",
             "The texts keep the licence of their source: check it, and the writers' consent, before you share them. "
             "The ratings' licence is for the dataset's makers to state. Affectory's bundled model is CC BY-SA 4.0; "

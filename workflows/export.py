@@ -1,5 +1,6 @@
-"""A project as a table, in the `items` or the `ratings` layout."""
+"""A project as a table, in the `items`, `ratings` or `references` layout."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -9,7 +10,7 @@ from pathlib import Path
 import msgspec
 from sqlalchemy import Connection
 
-from ..storage.db import decisions, items
+from ..storage.db import decisions, exclusions, items
 from ..storage.db.database import Database
 from ..storage.db.items import Items
 from ..storage.db.projects import Project
@@ -20,7 +21,7 @@ from ..storage.files.writing import write_table
 from ..values import AffectoryError, Answer, Decision, counted, split_list
 from . import layouts
 from .ratings_in import EPOCH
-from .verdicts import NOT_RATED, UNREVIEWED, Verdict, emotion_status, verdicts_of
+from .verdicts import NOT_RATED, UNREVIEWED, Verdict, emotion_status, verdicts_of, votes_of
 
 Cells = list[Sequence[Cell]]
 
@@ -59,7 +60,7 @@ class Selection:
     """The items that an export's filters let through, with their verdicts, all read at one moment."""
 
     def __init__(self, connection: Connection, project: Project, options: ExportOptions) -> None:
-        self._connection, self.project, self.options = connection, project, options
+        self.connection, self.project, self.options = connection, project, options
         if options.only is not None and options.only not in FILTERS:
             raise AffectoryError(f"There is no filter {options.only!r}. Use one of: {', '.join(FILTERS)}.")
         names = decisions.annotators(connection, project) if options.annotator or options.anonymise else []
@@ -68,17 +69,28 @@ class Selection:
                 f"Nobody called {options.annotator!r} has rated here. The annotators are: "
                 f"{', '.join(names) or 'none yet'}."
             )
-        self._codes = {name: f"annotator_{number}" for number, name in enumerate(names, 1)} if options.anonymise else {}
+        # Someone can be set aside, and so be named in the datasheet, before they have rated anything.
+        excluded = (own.annotator for own in exclusions.list_exclusions(connection, project) if own.annotator)
+        coded = dict.fromkeys([*names, *excluded]) if options.anonymise else {}
+        self._codes = {name: f"annotator_{number}" for number, name in enumerate(coded, 1)}
         self.unknown_ids = set(options.ids or ())
 
     def shown_name(self, annotator: str | None) -> str | None:
         return self._codes.get(annotator or "", annotator)
 
+    def without_names(self, text: str) -> str:
+        """The lead's own words, with the codes in place of any annotator's name."""
+        codes = {name.casefold(): code for name, code in self._codes.items()}
+        names = "|".join(map(re.escape, sorted(self._codes, key=len, reverse=True)))
+        pattern = re.compile(rf"(?<!\w)({names})(?!\w)", re.IGNORECASE)
+        return pattern.sub(lambda found: codes.get(found[0].casefold(), "someone"), text) if names else text
+
     def chunks(self) -> Iterator[tuple[Items, list[Verdict]]]:
         options, wanted = self.options, set(self.options.ids or ())
-        for chunk in items.item_chunks(self._connection, self.project):
-            standing = decisions.standing_decisions(self._connection, self.project, chunk.ids[0], chunk.ids[-1])
-            found = verdicts_of(own for own in standing if options.annotator in (None, own.annotator))
+        for chunk in items.item_chunks(self.connection, self.project):
+            standing = decisions.standing_decisions(self.connection, self.project, chunk.ids[0], chunk.ids[-1])
+            counting = (own for own in standing if options.annotator in (None, own.annotator))
+            found = verdicts_of(counting, self.project.study)
             verdicts = [found.get(item, UNREVIEWED) for item in chunk.ids]
             if options.only or options.annotator or options.ids is not None:
                 self.unknown_ids -= set(chunk.keys)
@@ -126,12 +138,21 @@ def model_cells(project: Project, chunk: Items) -> Cells:
 
 def filled_answers(verdicts: Sequence[Verdict], model: Cells) -> tuple[list[Answer], list[bool]]:
     """The verdicts with the model's values for the unreviewed ones, and which those are."""
-    filled = [not verdict.is_reviewed and name is not None for verdict, name in zip(verdicts, model[-1], strict=True)]
+    filled = [
+        verdict.status in ("unreviewed", "flagged") and not verdict.is_reviewed and name is not None
+        for verdict, name in zip(verdicts, model[-1], strict=True)
+    ]
     answers = [
         Answer((model[0][i], model[1][i], model[2][i]), tuple(model[3][i])) if filled[i] else verdict.answer
         for i, verdict in enumerate(verdicts)
     ]
     return answers, filled
+
+
+def _votes(verdict: Verdict) -> list[str]:
+    """Such as joy:2/3, of three people who rated emotions."""
+    ballots = verdict.ballots
+    return [f"{name}:{votes}/{len(ballots)}" for name, votes in votes_of(ballots).most_common()]
 
 
 def _item_cells(selection: Selection, chunk: Items, verdicts: Sequence[Verdict]) -> Cells:
@@ -149,6 +170,7 @@ def _item_cells(selection: Selection, chunk: Items, verdicts: Sequence[Verdict])
         [own.blind_count if own.ratings else 0 for own in verdicts],
         *model,
         [own.emotion_status for own in verdicts],
+        [_votes(own) if own.ratings else None for own in verdicts],
         ["\n".join(flag.note for flag in own.flags if flag.note) or None if own.flags else None for own in verdicts],
         [project.scales.brief()] * len(verdicts),
         *([filled] if filled else []),
@@ -164,7 +186,7 @@ def _rating_cells(selection: Selection, chunk: Items, verdicts: Sequence[Verdict
     pairs = [
         (row, own)
         for row, verdict in enumerate(verdicts)
-        for own in verdict.ratings
+        for own in (verdict.references if selection.options.layout == "references" else verdict.ratings)
         if own.kind == "corrected" or not corrected_only
     ]
     if not pairs:
@@ -196,8 +218,8 @@ def table_of(selection: Selection) -> tuple[list[Column], Iterator[Cells]]:
             [*layouts.ITEMS, layouts.FILLED],
             _item_cells,
         )
-    elif options.layout != "ratings":
-        raise AffectoryError(f"{options.layout!r} is not a layout of one table. Use items or ratings.")
+    elif options.layout not in ("ratings", "references"):
+        raise AffectoryError(f"{options.layout!r} is not a layout of one table. Use items, ratings or references.")
     elif options.fill:
         raise AffectoryError("A value from the model is not a rating. Use --fill with the items or training layout.")
     else:

@@ -7,8 +7,8 @@ from ..storage.files.label_studio import labelling_configuration, prediction
 from ..storage.files.table import Column, names_beside
 from ..storage.files.writing import whole_folder, write_table
 from ..values import counted, split_list
+from .cards import shown_values
 from .export import Cells, Selection, own_cells
-from .review import shown_values
 
 
 def export_label_studio(selection: Selection, output: Path) -> list[str]:

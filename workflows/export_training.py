@@ -15,13 +15,16 @@ from ..values import DIMENSIONS, AffectoryError
 from .datasheet import Datasheet
 from .export import ExportOptions, Selection, filled_answers, model_cells
 from .splits import SPLITS, Candidate, assign_splits, same_text
+from .verdicts import votes_of
 
 FEATURES = {
     "id": "string",
     "text": "string",
     "group": "string",
     **dict.fromkeys(DIMENSIONS, "float64"),
-    "emotions": "list",
+    "emotions": "list of string",
+    "emotion_status": "string",
+    "emotion_votes": "list of int64",
     "n_ratings": "int64",
     "n_blind": "int64",
     "filled_from_model": "bool",
@@ -41,7 +44,7 @@ def _dataset_card(splits: list[str]) -> str:
         f"  - split: {'validation' if split == 'dev' else split}\n    path: {split}.jsonl\n" for split in splits
     )
     features = "".join(
-        f"  - name: {name}\n    {'sequence: string' if kind == 'list' else f'dtype: {kind}'}\n"
+        f"  - name: {name}\n    {'sequence' if ' of ' in kind else 'dtype'}: {kind.split()[-1]}\n"
         for name, kind in FEATURES.items()
     )
     header = f"configs:\n- config_name: default\n  data_files:\n{files}dataset_info:\n  features:\n{features}"
@@ -60,7 +63,7 @@ def export_training(database: Database, project: Project, output: Path, options:
         if not written:
             raise AffectoryError("There are no reviewed items to export. Review some first, or use --fill.")
         (draft / "labels.txt").write_text("".join(f"{name}\n" for name in project.emotions.names), encoding="utf-8")
-        (draft / "datasheet.md").write_text(datasheet.markdown(), encoding="utf-8")
+        (draft / "datasheet.md").write_text(datasheet.markdown(written), encoding="utf-8")
         (draft / "README.md").write_text(
             _dataset_card([split for split in SPLITS if datasheet.sizes[split]]), encoding="utf-8"
         )
@@ -85,12 +88,15 @@ def _write_splits(selection: Selection, split_of: dict[int, str], folder: Path, 
                 split = split_of[item]
                 if verdict.is_reviewed or (selection.options.fill and filled[row] and split == "train"):
                     answer, counts = answers[row], (len(verdict.ratings), verdict.blind_count)
+                    votes = votes_of(verdict.ballots)
                     values = (
                         chunk.keys[row],
                         chunk.texts[row],
                         chunk.groups[row],
                         *answer.vad,
                         answer.emotions,
+                        verdict.emotion_status,
+                        [votes[name] for name in selection.project.emotions.names],
                         *counts,
                         filled[row],
                     )

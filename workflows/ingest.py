@@ -6,8 +6,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from ..storage.db import decisions, jobs
+from ..storage.db import accounts, decisions, jobs
 from ..storage.db import projects as stored
+from ..storage.db.accounts import User
 from ..storage.db.database import Database, transaction
 from ..storage.db.projects import Project
 from ..storage.db.staging import Clash, Tally, staging
@@ -35,6 +36,7 @@ class ImportOptions:
     scale: str | None = None
     emotions: str | None = None
     ratings: bool = False
+    reference: bool = False
     annotator: str | None = None
     model: str | Path | None = None
     prelabel: bool = True
@@ -165,21 +167,31 @@ def _merged_columns(project: Project, table: Table, own: dict[int, str]) -> list
 
 
 def import_table(
-    database: Database, name: str, table: Table, options: ImportOptions, progress: Progress = no_progress
+    database: Database,
+    name: str,
+    table: Table,
+    options: ImportOptions,
+    progress: Progress = no_progress,
+    by: User | None = None,
 ) -> ImportSummary:
-    """Makes the project if it is new. Pre-labelling is left as a waiting job."""
+    """Makes the project if it is new, led `by` that user. Pre-labelling is left as a waiting job."""
     name = checked_name(name)
-    options = replace(options, ratings=options.ratings or table.holds_ratings)
+    options = replace(options, ratings=options.ratings or options.reference or table.holds_ratings)
     if options.annotator is not None and not options.ratings:
         raise AffectoryError("--annotator names who made the file's ratings. Add --ratings to import them.")
     table, roles = find_roles(table, options)
     with staging(database) as (stage, connection):
         project = stored.find_project(connection, name=name)
+        guest = by if by and not by.is_owner else None
+        if project and guest and accounts.roles_of(connection, guest.id).get(project.id) != "lead":
+            raise AffectoryError(f"The name {name!r} is taken by a project that you do not lead. Choose another.")
         scales, emotions = _settings(connection, project, table, options)
         reader = None
         if options.ratings:
             adopts = not project and not options.emotions and own_layout(table) is not None
-            reader = RatingReader(table, scales, emotions, options.annotator, new_emotions=adopts)
+            reader = RatingReader(
+                table, scales, emotions, options.annotator, new_emotions=adopts, reference=options.reference
+            )
             stage.holds_verdicts = reader.holds_verdicts
         gatherer = Gatherer(table, roles, reader)
         for batch in table.batches():
@@ -209,6 +221,8 @@ def import_table(
             stored.update_project(
                 connection, project.id, columns=columns, scales=str(scales), emotions=emotions.names, archived=False
             )
+            if guest:
+                accounts.set_role(connection, project.id, guest.id, "lead")
             if prelabelling := options.prelabel and not language:
                 jobs.add_job(connection, project.id, PRELABEL)
         read_ratings, replaced = stage.count_ratings()

@@ -24,6 +24,7 @@ ITEMS = (
     Column("n_blind", "integer"),
     *MODEL,
     Column("emotion_status", "text"),
+    Column("emotion_votes", "names"),
     Column("flag_note", "text"),
     Column("scale", "text"),
 )

@@ -71,13 +71,21 @@ def scale_in_file(table: Table) -> Scales | None:
 
 class RatingReader:
     def __init__(
-        self, table: Table, scales: Scales, emotions: EmotionSet, annotator: str | None, *, new_emotions: bool
+        self,
+        table: Table,
+        scales: Scales,
+        emotions: EmotionSet,
+        annotator: str | None,
+        *,
+        new_emotions: bool,
+        reference: bool,
     ) -> None:
         """With `new_emotions`, a name that the set lacks is added to it."""
         self._table = table
         self._scales = scales
         self._annotator = annotator and annotator.strip()
         self._new_emotions = new_emotions
+        self._reference = reference
         self._now = time.time_ns() // 1000
         self._wanted = own_layout(table) or [*ANSWER, *([] if annotator else ["annotator"])]
         self._values: list[dict[str, float | None]] = [{} for _ in DIMENSIONS]
@@ -118,7 +126,10 @@ class RatingReader:
         elif "prelabel_shown" in row:
             decision = self._with_record(decision, row)
         contents = (annotator, answer.vad, sorted(answer.emotions or ()), row.get("rated_at"))
-        return decision._replace(uid=hashlib.blake2b(repr(contents).encode(), digest_size=10).hexdigest())
+        uid = hashlib.blake2b(repr(contents).encode(), digest_size=10).hexdigest()
+        if self._reference or decision.kind == "reference":
+            return decision._replace(uid=f"reference-{uid}", action="reference", kind="reference")
+        return decision._replace(uid=uid)
 
     def _with_record(self, decision: Decision, row: Row) -> Decision:
         """Adds what the `ratings` layout says of how the rating was made."""

@@ -7,10 +7,10 @@ from math import fsum
 from operator import attrgetter
 from typing import NamedTuple, cast
 
+from ..study import Study
 from ..values import Answer, Decision, Vad
 
 NOT_RATED = Answer((None, None, None), None)
-VOTE_SHARE = 0.5
 
 
 class Verdict(NamedTuple):
@@ -19,6 +19,7 @@ class Verdict(NamedTuple):
     emotion_status: str = "not rated"
     ratings: Sequence[Decision] = ()
     flags: Sequence[Decision] = ()
+    references: Sequence[Decision] = ()
 
     @property
     def is_reviewed(self) -> bool:
@@ -27,6 +28,10 @@ class Verdict(NamedTuple):
     @property
     def blind_count(self) -> int:
         return sum(not rating.assisted for rating in self.ratings)
+
+    @property
+    def ballots(self) -> list[tuple[str, ...]]:
+        return [own.answer.emotions for own in self.ratings if own.answer and own.answer.emotions is not None]
 
 
 UNREVIEWED = Verdict()
@@ -41,25 +46,37 @@ def _mean(values: Iterable[float | None]) -> float | None:
     return min(max(fsum(given) / len(given), min(given)), max(given)) if given else None
 
 
-def _combined(answers: Sequence[Answer]) -> tuple[Answer, str]:
-    """Each dimension's mean, and the emotions that at least half of those who rated emotions named."""
+def votes_of(ballots: Iterable[Iterable[str]]) -> Counter[str]:
+    return Counter(name for ballot in ballots for name in ballot)
+
+
+def _carries(votes: int, ballots: int, study: Study) -> bool:
+    # To the nearest per cent, so that a threshold of 67 means two of three.
+    return votes > 0 and votes / ballots * 100 + 0.5 > study.vote_threshold
+
+
+def voted_emotions(ballots: Sequence[Sequence[str]], study: Study) -> tuple[str, ...]:
+    return tuple(name for name, votes in votes_of(ballots).most_common() if _carries(votes, len(ballots), study))
+
+
+def _combined(answers: Sequence[Answer], study: Study) -> tuple[Answer, str]:
+    """Each dimension's mean, and the emotions that enough of those who rated emotions named."""
     if len(answers) == 1:
         return answers[0], emotion_status(answers[0])
     vad = cast(Vad, tuple(_mean(answer.vad[i] for answer in answers) for i in range(3)))
     ballots = [answer.emotions for answer in answers if answer.emotions is not None]
-    votes = Counter(name for ballot in ballots for name in ballot)
-    named = tuple(name for name, count in votes.most_common() if count >= VOTE_SHARE * len(ballots))
+    named = voted_emotions(ballots, study)
     answer = Answer(vad, named if ballots else None)
-    undecided = not named and ballots.count(()) < VOTE_SHARE * len(ballots)
+    undecided = ballots and not named and not _carries(ballots.count(()), len(ballots), study)
     return answer, "no agreement" if undecided else emotion_status(answer)
 
 
-def verdict_of(standing: Sequence[Decision]) -> Verdict:
+def verdict_of(standing: Sequence[Decision], study: Study) -> Verdict:
     """`standing` is one item's decisions in force, the oldest first."""
     ratings = [own for own in standing if own.action == "rate"]
     flags = [own for own in standing if own.action == "flag"]
-    settled = [own.answer for own in standing if own.action == "adjudicate" and own.answer]
-    answer, emotions = _combined(settled[-1:] or [own.answer for own in ratings if own.answer])
+    settled = [own.answer or NOT_RATED for own in standing if own.action == "adjudicate"]
+    answer, emotions = _combined(settled[-1:] or [own.answer for own in ratings if own.answer], study)
     kinds = {own.kind for own in ratings}
     if settled:
         status = "adjudicated"
@@ -69,9 +86,9 @@ def verdict_of(standing: Sequence[Decision]) -> Verdict:
         status = "corrected"
     else:
         status = "accepted" if kinds == {"accepted"} else "rated" if kinds else "unreviewed"
-    return Verdict(answer, status, emotions, ratings, flags)
+    return Verdict(answer, status, emotions, ratings, flags, [own for own in standing if own.action == "reference"])
 
 
-def verdicts_of(standing: Iterable[Decision]) -> dict[int, Verdict]:
+def verdicts_of(standing: Iterable[Decision], study: Study) -> dict[int, Verdict]:
     """By item id. `standing` goes item by item."""
-    return {item_id: verdict_of(list(own)) for item_id, own in groupby(standing, attrgetter("item_id"))}
+    return {item_id: verdict_of(list(own), study) for item_id, own in groupby(standing, attrgetter("item_id"))}

@@ -12,8 +12,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse
 
+from ...storage.db.accounts import User
+
 PATH = "/api/downloads/{token}"
-_waiting: dict[str, tuple[tempfile.TemporaryDirectory[str], Path]] = {}
+_waiting: dict[tuple[int, str], tuple[tempfile.TemporaryDirectory[str], Path]] = {}
 
 
 @dataclass(frozen=True)
@@ -23,18 +25,18 @@ class Download:
 
 
 @contextmanager
-def prepared(name: str) -> Iterator[Download]:
-    """Write the file to the download's path. It is on offer once that has gone well."""
+def prepared(name: str, user: User) -> Iterator[Download]:
+    """Write the file to the download's path. It is on offer to that user once that has gone well."""
     folder, token = tempfile.TemporaryDirectory(prefix="affectory-"), secrets.token_urlsafe()
     path = Path(folder.name) / (
         "".join(char if char.isalnum() or char in " .-_" else "_" for char in name)[-80:].lstrip(".")
     )
     yield Download(path, PATH.format(token=token))
-    _waiting[token] = folder, path
+    _waiting[user.id, token] = folder, path
 
 
 async def fetch(request: Request) -> FileResponse:
-    if (found := _waiting.pop(request.path_params["token"], None)) is None:
+    if (found := _waiting.pop((request.user.id, request.path_params["token"]), None)) is None:
         raise HTTPException(404, "This download has been fetched already. Export it again.")
     folder, path = found
     return FileResponse(

@@ -14,11 +14,13 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from ...storage.db.database import Database
-from ...storage.db.projects import Project
-from ...workflows import explore, review
-from ...workflows.projects import find_project, open_database
+from ...workflows import adjudication, explore, review
+from ...workflows.access import Member, memberships
+from ...workflows.cards import Sent
+from ...workflows.projects import open_database
 from ..widgets import ASSETS, ASSETS_URL
-from . import downloads
+from . import downloads, signing_in
+from .bodies import body_of
 
 MAX_BODY_BYTES = 4 << 20
 Asked = TypeVar("Asked")
@@ -32,42 +34,53 @@ class OneItem:
 
 @dataclass(frozen=True)
 class MoreCards:
-    held: Annotated[list[ItemId], msgspec.Meta(max_length=20_000)]
+    held: Annotated[tuple[ItemId, ...], msgspec.Meta(max_length=20_000)] = ()
+    ahead: Annotated[int, msgspec.Meta(ge=0)] = 0
     skipped: bool = False
 
 
 @dataclass(frozen=True)
 class Decisions:
-    decisions: Annotated[list[review.Sent], msgspec.Meta(max_length=500)]
+    decisions: Annotated[tuple[Sent, ...], msgspec.Meta(max_length=500)] = ()
+    user: int | None = None
+    """Who made them. Someone else may have signed in at that browser since."""
 
 
-async def _body(request: Request) -> bytes:
-    # A form on another site can post text, but not JSON.
-    if request.headers.get("content-type", "").partition(";")[0] != "application/json":
-        raise HTTPException(415, "Send JSON.")
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise HTTPException(413, "The request is too large.")
-    return bytes(body)
-
-
-def _project_route(name: str, shape: type[Asked], answer: Callable[[Database, Project, Asked], Any]) -> Route:
-    def work(uid: str, asked: Asked) -> bytes:
-        if (project := find_project(open_database(), uid=uid)) is None:
-            raise HTTPException(404, "This project is no longer here.")
-        return msgspec.json.encode(answer(open_database(), project, asked))
-
-    async def endpoint(request: Request) -> Response:
+def _project_route(
+    name: str, shape: type[Asked], answer: Callable[[Database, Member, Asked], Any], *, annotators_too: bool = False
+) -> Route:
+    def work(request: Request, body: bytes) -> bytes:
+        found = memberships(open_database(), request.user, uid=request.path_params["uid"])
+        if not found:
+            raise HTTPException(404, "You have no such project here.")
+        if not (found[0].is_lead or annotators_too):
+            raise HTTPException(403, "This is for the project's lead.")
         try:
-            asked = msgspec.json.decode(await _body(request), type=shape)
+            asked = msgspec.json.decode(body, type=shape)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise HTTPException(400, str(error)) from error
-        content = await run_in_threadpool(work, request.path_params["uid"], asked)
+        return msgspec.json.encode(answer(open_database(), found[0], asked))
+
+    async def endpoint(request: Request) -> Response:
+        # A form on another site can post text, but not JSON.
+        content = await run_in_threadpool(work, request, await body_of(request, "application/json", MAX_BODY_BYTES))
         return Response(content, media_type="application/json", headers={"Cache-Control": "no-store"})
 
     return Route(f"/api/projects/{{uid}}/{name}", endpoint, methods=["POST"])
+
+
+def _save(database: Database, member: Member, asked: Decisions) -> dict[str, object]:
+    if asked.user not in (None, member.user.id):
+        raise HTTPException(409, "Someone else is signed in.")
+    return {"refused": review.save(database, member, asked.decisions)}
+
+
+def _deal(database: Database, member: Member, asked: MoreCards) -> object:
+    return review.deal(database, member, asked.held, asked.ahead, skipped=asked.skipped)
+
+
+async def _signed_in(request: Request) -> Response:
+    return Response(status_code=204, headers={"Cache-Control": "no-store"})
 
 
 async def _plotly(request: Request) -> FileResponse:
@@ -75,23 +88,19 @@ async def _plotly(request: Request) -> FileResponse:
 
 
 ROUTES: list[BaseRoute] = [
+    _project_route("decisions", Decisions, _save, annotators_too=True),
+    _project_route("review/cards", MoreCards, _deal, annotators_too=True),
     _project_route(
-        "opening", OneItem, lambda database, project, asked: review.open_review(database, project, asked.item)
+        "review/opening", OneItem, lambda db, own, one: review.open_review(db, own, one.item), annotators_too=True
     ),
-    _project_route(
-        "cards",
-        MoreCards,
-        lambda database, project, asked: review.deal(database, project, asked.held, skipped=asked.skipped),
-    ),
-    _project_route(
-        "decisions",
-        Decisions,
-        lambda database, project, asked: {"refused": review.save(database, project, asked.decisions)},
-    ),
-    _project_route(
-        "text", OneItem, lambda database, project, asked: explore.item_text(database, project, asked.item or 0)
-    ),
+    _project_route("review/standing", OneItem, lambda db, own, _: review.standing_of(db, own), annotators_too=True),
+    _project_route("adjudicate/cards", MoreCards, lambda db, own, more: adjudication.deal_disputes(db, own, more.held)),
+    _project_route("adjudicate/opening", OneItem, lambda db, own, _: adjudication.open_adjudication(db, own)),
+    _project_route("adjudicate/standing", OneItem, lambda db, own, _: adjudication.standing_of_disputes(db, own)),
+    _project_route("text", OneItem, lambda db, own, one: explore.item_text(db, own.project, one.item or 0)),
+    Route("/api/session", _signed_in),
     Route(downloads.PATH, downloads.fetch),
+    *signing_in.ROUTES,
     Route(f"{ASSETS_URL}/plotly.min.js", _plotly),
     Mount(ASSETS_URL, StaticFiles(directory=ASSETS)),
 ]

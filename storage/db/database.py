@@ -1,6 +1,7 @@
 """Opening the database, and its two kinds of transaction."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -23,6 +24,8 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
     # secure_delete overwrites what is deleted, so that a deleted project's texts are really gone.
     for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
+    # SQLite's own functions know the letter case of ASCII only.
+    connection.create_function("casefold", 1, str.casefold, deterministic=True)
 
 
 class Database:
@@ -30,8 +33,9 @@ class Database:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.home = home
         self.path = home / FILE_NAME
+        self._turn = threading.Lock()
         url = URL.create("sqlite", database=str(self.path))
-        self._engine = create_engine(url, connect_args={"timeout": 30}, max_overflow=-1)
+        self._engine = create_engine(url, connect_args={"timeout": 30}, pool_size=16, max_overflow=-1)
         event.listen(self._engine, "connect", _configure)
         if self._revision() != REVISIONS[-1]:
             with self.lock("migration"):
@@ -56,7 +60,8 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        with self.connect() as connection, transaction(connection):
+        """Threads take turns here. Left to SQLite, they would poll for the lock, with ever longer sleeps."""
+        with self._turn, self.connect() as connection, transaction(connection):
             yield connection
 
     def copy_to(self, target: Path) -> None:

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Select, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Integer, Select, cast, func, select, tuple_
 from sqlalchemy.dialects.sqlite import insert
 
 from ...values import DIMENSIONS, Floats
 from .projects import Project
-from .tables import items, prelabels, splits
+from .queue import is_held_back, is_waiting
+from .tables import items, offers, prelabels, splits, versions
 
 ITEMS_A_CHUNK = 2000
 
@@ -52,12 +53,46 @@ def items_with_ids(connection: Connection, project: Project, ids: Sequence[int])
     return read_items(connection, project, items.c.id.in_(ids))
 
 
+class Offer(NamedTuple):
+    """The pre-label that an item's raters are shown, on the unit range."""
+
+    model: str
+    vad: tuple[float | None, ...]
+    emotions: str
+    words: str
+
+
+def offers_of(connection: Connection, ids: Sequence[int]) -> dict[int, Offer]:
+    query = select(offers, versions.c.name).join(versions).where(offers.c.item_id.in_(ids))
+    return {
+        row.item_id: Offer(row.name, (row.valence, row.arousal, row.dominance), row.emotions, row.words)
+        for row in connection.execute(query)
+    }
+
+
+def _ids_where(connection: Connection, ids: Sequence[int], condition: ColumnElement[bool]) -> set[int]:
+    return set(connection.scalars(select(items.c.id).where(items.c.id.in_(ids), condition)))
+
+
+def held_back(connection: Connection, project: Project, ids: Sequence[int]) -> set[int]:
+    return _ids_where(connection, ids, is_held_back(project))
+
+
+def count_held_back(connection: Connection, project: Project) -> int:
+    return connection.execute(select(func.count()).where(project.owns(), is_held_back(project))).scalar_one()
+
+
+def waiting_ids(connection: Connection, ids: Sequence[int]) -> set[int]:
+    return _ids_where(connection, ids, is_waiting())
+
+
 def owned_ids(connection: Connection, project: Project, ids: Sequence[int]) -> set[int]:
-    return set(connection.scalars(select(items.c.id).where(project.owns(), items.c.id.in_(ids))))
+    return _ids_where(connection, ids, project.owns())
 
 
 def sample_items(connection: Connection, project: Project, share: float) -> Items:
-    return read_items(connection, project, items.c.draw >= 1 - share)
+    """Drawn by the later digits of the items' random numbers, as the first ones decide which are blind."""
+    return read_items(connection, project, cast(items.c.draw * 2**32, Integer) % 2**20 < share * 2**20)
 
 
 def item_chunks(connection: Connection, project: Project) -> Iterator[Items]:

@@ -3,15 +3,17 @@
 import secrets
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
+import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 from sqlalchemy.dialects import sqlite
 
+from ...study import Study
 from ...values import EmotionSet, Scales
 from ..files.table import Column
-from .tables import LOCAL_USER, decisions, imports, items, models, projects, queue, users, versions
+from .tables import FIRST_USER, imports, items, metadata, models, projects, queue, users, versions
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Project:
     emotions: EmotionSet
     columns: tuple[Column, ...]
     """The user's own, besides the id and the text."""
+    study: Study
     item_count: int
     last_item_id: int
     version: Version
@@ -58,6 +61,7 @@ def _load(connection: Connection, *conditions: ColumnElement[bool]) -> list[Proj
             Scales.parse(row.scales),
             EmotionSet(tuple(row.emotions)),
             tuple(Column(name, kind) for name, kind in row.columns),
+            msgspec.convert(row.study, Study),
             row.item_count,
             row.last_item_id,
             Version(row.version_id, row.version_name, row.model_id, row.digest),
@@ -66,15 +70,14 @@ def _load(connection: Connection, *conditions: ColumnElement[bool]) -> list[Proj
     ]
 
 
-def list_projects(connection: Connection) -> list[Project]:
+def list_projects(connection: Connection, **key: str | int) -> list[Project]:
     """Newest first. A project does not show until its first import has finished."""
-    return _load(connection, projects.c.item_count > 0)
+    return _load(connection, projects.c.item_count > 0, *(projects.c[name] == value for name, value in key.items()))
 
 
 def find_project(connection: Connection, **key: str | int) -> Project | None:
     """By `name`, `uid` or `id`."""
-    found = _load(connection, projects.c.item_count > 0, *(projects.c[name] == value for name, value in key.items()))
-    return found[0] if found else None
+    return next(iter(list_projects(connection, **key)), None)
 
 
 def create_project(
@@ -86,6 +89,7 @@ def create_project(
         "created_at": time.time(),
         "scales": str(scales),
         "emotions": emotions.names,
+        "study": asdict(Study()),
     }
     project_id = connection.execute(insert(projects).values(values).returning(projects.c.id)).scalar_one()
     use_model(connection, project_id, digest, model_name)
@@ -102,12 +106,10 @@ def update_project(connection: Connection, project_id: int, **values: object) ->
 
 def delete_project(connection: Connection, project_id: int) -> None:
     """Also forgets the names and models that nothing else refers to."""
-    own_users = select(decisions.c.user_id).where(decisions.c.project_id == project_id).distinct()
-    names = set(connection.scalars(own_users))
     connection.execute(delete(projects).where(projects.c.id == project_id))
-    names -= {None, user_id(connection, LOCAL_USER), *connection.scalars(select(decisions.c.user_id).distinct())}
-    for own in names:
-        connection.execute(delete(users).where(users.c.id == own))
+    keys = (key for table in metadata.sorted_tables for key in table.foreign_keys if key.references(users))
+    unused = (users.c.id.not_in(select(key.parent).where(key.parent.is_not(None))) for key in keys)
+    connection.execute(delete(users).where(users.c.id != FIRST_USER, users.c.password_hash.is_(None), *unused))
     connection.execute(delete(models).where(models.c.id.not_in(select(versions.c.model_id))))
 
 

@@ -11,12 +11,13 @@ from sqlalchemy import Connection, func, insert, select
 
 from ...values import Decision
 from .database import Database, transaction
-from .decisions import ANSWER, FIELDS, NEEDS_RATING, stored_fields, update_queue, update_standing
+from .decisions import ANSWER, FIELDS, stored_fields, update_standing
 from .projects import Project, remove_unfinished, update_project
+from .queue import anyone_is_rating, forget_bookmarks, update_queue, waiting_sql
 from .tables import imports, items
 
-ROWS_A_CHUNK = 10_000
-PAUSE_SECONDS = 0.002
+ROWS_A_CHUNK = 20_000
+ROWS_BESIDE_ANNOTATORS = 1000
 
 _TABLES = (
     """CREATE TEMP TABLE staged (n INTEGER PRIMARY KEY, place, key TEXT, hashed, text TEXT, extra TEXT,
@@ -145,23 +146,17 @@ class Stage:
                 (base, project.id, int(other_language), first, last),
             )
             ratings += self._copy_ratings(project, base + first, base + last)
-        self._sql(
-            f"CREATE TEMP TABLE waiting AS SELECT rank, position, id FROM items WHERE id > ? AND {NEEDS_RATING} ORDER "
-            "BY 1, 2, 3",
-            (base,),
-        )
+        self._sql(f"CREATE TEMP TABLE waiting AS {waiting_sql(project, f'id > {base:d}')} ORDER BY 2, 3, 4")
         for first, last in self._chunks(self._count("waiting")):
-            self._sql(
-                "INSERT INTO queue SELECT ?, rank, position, id FROM waiting WHERE rowid BETWEEN ? AND ?",
-                (project.id, first, last),
-            )
+            self._sql("INSERT INTO queue SELECT * FROM waiting WHERE rowid BETWEEN ? AND ?", (first, last))
         self._sql("PRAGMA synchronous=FULL")
         return ratings
 
     def reveal(self, project: Project, source: str, new_items: int, new_ratings: int) -> int:
         """Inside the import's last transaction. Adds the ratings of known items, and gives all new ratings."""
         ratings = new_ratings + self._copy_ratings(project, 0, self._base)
-        update_queue(self._connection, f"SELECT item_id FROM placed WHERE item_id <= {self._base:d}")
+        update_queue(self._connection, project, f"SELECT item_id FROM placed WHERE item_id <= {self._base:d}")
+        forget_bookmarks(self._connection, project)
         last = self._connection.scalar(select(func.max(items.c.id)).where(items.c.project_id == project.id))
         update_project(self._connection, project.id, item_count=project.item_count + new_items, last_item_id=last)
         record = {"source": source, "created_at": time.time(), "item_count": new_items, "rating_count": ratings}
@@ -193,13 +188,15 @@ class Stage:
         others = ", ".join(FIELDS[1:])
         # A project's own export repeats its ratings under other uids: one by one, or summed up as verdicts.
         same = " AND ".join(f"old.{name} IS new.{name}" for name in ("sequence", *ANSWER))
-        repeats = f"old.user_id IS users.id AND {same} OR {self.holds_verdicts} AND annotator IS NULL"
+        # One made in the app is known by its microsecond, whatever its annotator is called now.
+        same += " AND (old.user_id IS users.id OR old.kind NOT IN ('imported', 'reference'))"
+        repeats = f"{same} OR {self.holds_verdicts} AND annotator IS NULL"
         added = self._sql(
             f"""INSERT INTO decisions (project_id, item_id, user_id, received_at, uid, {others})
             SELECT ?, item_id, users.id, ?, uid || '-' || occurrence, {others}
             FROM placed JOIN staged_ratings AS new USING (n) LEFT JOIN users ON users.name = annotator
             WHERE {span} AND NOT EXISTS (SELECT 1 FROM decisions AS old INDEXED BY ix_decisions_item
-                WHERE old.item_id = placed.item_id AND old.action = 'rate' AND ({repeats}))
+                WHERE old.item_id = placed.item_id AND old.action = new.action AND ({repeats}))
             ORDER BY item_id, n ON CONFLICT DO NOTHING""",
             (project.id, time.time()),
         ).rowcount
@@ -207,11 +204,16 @@ class Stage:
         return added
 
     def _chunks(self, count: int) -> Iterator[tuple[int, int]]:
-        """A transaction for each range of rows, with a pause in which annotators' saves get their turn."""
-        for first in range(1, count + 1, ROWS_A_CHUNK):
+        """A transaction for each range of rows. While people are rating, short ones, with pauses for their saves."""
+        first = 1
+        while first <= count:
+            shared = anyone_is_rating(self._connection)
+            size = ROWS_BESIDE_ANNOTATORS if shared else ROWS_A_CHUNK
             with transaction(self._connection):
-                yield first, first + ROWS_A_CHUNK - 1
-            time.sleep(PAUSE_SECONDS)
+                started = time.monotonic()
+                yield first, first + size - 1
+            time.sleep(2 * (time.monotonic() - started) if shared else 0)
+            first += size
 
 
 _BESIDE_FIRST = "known JOIN staged AS own USING (n) JOIN staged AS other ON other.n = first"

@@ -19,7 +19,8 @@ from sqlalchemy import (
 
 from ...values import DIMENSIONS
 
-LOCAL_USER = "local"
+FIRST_USER = 1
+"""Called `local` until it becomes the first account."""
 metadata = MetaData()
 
 
@@ -36,7 +37,27 @@ def _answer(prefix: str = "") -> list[Column[Any]]:
     return [*(Column(prefix + name, Float) for name in DIMENSIONS), Column(prefix + "emotions", Text)]
 
 
-users = Table("users", metadata, _id(), Column("name", Text, nullable=False, unique=True))
+def _user(name: str = "user_id", **options: Any) -> Column[int]:
+    return Column(name, Integer, ForeignKey("users.id"), **options)
+
+
+users = Table(
+    "users",
+    metadata,
+    _id(),
+    Column("name", Text, nullable=False, unique=True),
+    # NULL for someone who cannot sign in, such as the annotator of imported ratings.
+    Column("password_hash", Text),
+    sqlite_autoincrement=True,
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("token_hash", Text, primary_key=True),
+    _user(nullable=False),
+    Column("expires_at", Float, nullable=False),
+)
 
 models = Table(
     "models",
@@ -58,9 +79,31 @@ projects = Table(
     Column("scales", Text, nullable=False),
     Column("emotions", JSON, nullable=False),
     Column("columns", JSON, nullable=False, default=list),
+    Column("study", JSON, nullable=False),
     Column("item_count", Integer, nullable=False, default=0),
     # An import writes in chunks, and moves this mark when its last one is in. Later items are hidden.
     Column("last_item_id", Integer, nullable=False, default=0),
+    sqlite_autoincrement=True,
+)
+
+members = Table(
+    "members",
+    metadata,
+    _part_of("project_id", "projects", primary_key=True),
+    _user(primary_key=True),
+    Column("role", Text, nullable=False),
+)
+
+invitations = Table(
+    "invitations",
+    metadata,
+    _id(),
+    Column("token_hash", Text, nullable=False, unique=True),
+    Column("project_id", Integer, ForeignKey("projects.id", ondelete="CASCADE")),
+    Column("role", Text),
+    Column("name", Text),
+    _user("made_by"),
+    Column("expires_at", Float, nullable=False),
     sqlite_autoincrement=True,
 )
 
@@ -105,7 +148,7 @@ items = Table(
     Index("ix_items_group", "project_id", "group_key", "position", sqlite_where=text("group_key IS NOT NULL")),
 )
 
-# The items that still need a rating, stored in the order in which they are handed out.
+# The items that still need ratings, stored in the order in which they are handed out.
 queue = Table(
     "queue",
     metadata,
@@ -113,7 +156,17 @@ queue = Table(
     Column("rank", Integer, primary_key=True),
     Column("position", Float, primary_key=True),
     Column("item_id", Integer, primary_key=True),
+    Column("missing", Integer, nullable=False),
     sqlite_with_rowid=False,
+)
+
+# A person has dealt with every item in the queue that comes before this rank.
+bookmarks = Table(
+    "bookmarks",
+    metadata,
+    _part_of("project_id", "projects", primary_key=True),
+    _user(primary_key=True),
+    Column("rank", Integer, nullable=False),
 )
 
 reservations = Table(
@@ -122,8 +175,10 @@ reservations = Table(
     _part_of("project_id", "projects", primary_key=True),
     # Items of one group share a rank, so they are reserved together.
     Column("rank", Integer, primary_key=True),
-    Column("user_id", Integer, ForeignKey("users.id"), primary_key=True),
+    _user(primary_key=True),
+    Column("since", Float, nullable=False),
     Column("expires_at", Float, nullable=False),
+    Index("ix_reservations_user", "project_id", "user_id", "expires_at"),
     sqlite_with_rowid=False,
 )
 
@@ -145,6 +200,16 @@ prelabels = Table(
     Column("words", Text, nullable=False),
 )
 
+# The pre-label that an item's raters are shown, whatever becomes of the model. NULL throughout where there is none.
+offers = Table(
+    "offers",
+    metadata,
+    _part_of("item_id", "items", primary_key=True),
+    Column("version_id", Integer, ForeignKey("versions.id", ondelete="CASCADE")),
+    *_answer(),
+    Column("words", Text),
+)
+
 # Append-only: a trigger refuses updates, and rows go only with their project.
 decisions = Table(
     "decisions",
@@ -155,7 +220,7 @@ decisions = Table(
     _part_of("project_id", "projects"),
     _part_of("item_id", "items"),
     # NULL for an imported rating by someone unnamed.
-    Column("user_id", Integer, ForeignKey("users.id")),
+    _user(),
     Column("action", Text, nullable=False),
     Column("kind", Text),
     *_answer(),
@@ -170,12 +235,30 @@ decisions = Table(
     Index("ix_decisions_user", "project_id", "user_id", "sequence"),
 )
 
-# The decisions in force: neither undone nor replaced by a later one. Derived from `decisions`.
+# Each covers the decisions that meet all of its conditions. `since` and `until` are sequence numbers.
+exclusions = Table(
+    "exclusions",
+    metadata,
+    _id(),
+    _part_of("project_id", "projects", index=True),
+    _user(),
+    Column("decision_id", Integer, ForeignKey("decisions.id", ondelete="CASCADE"), index=True),
+    Column("since", Integer),
+    Column("until", Integer),
+    Column("reason", Text, nullable=False),
+    Column("created_at", Float, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# The decisions in force: neither undone nor replaced by a later one. Derived from `decisions` and `exclusions`.
 standing = Table(
     "standing",
     metadata,
     _part_of("decision_id", "decisions", primary_key=True),
     Column("item_id", Integer, nullable=False, index=True),
+    Column("set_aside", Boolean, nullable=False),
+    # Set aside with its period, so that its annotator may be given the item again.
+    Column("forgotten", Boolean, nullable=False),
 )
 
 # Where the training layout has put an item. Kept so that no later export moves it.

@@ -1,9 +1,9 @@
 """Copying a whole project from one database into another, under new ids."""
 
-from sqlalchemy import ColumnElement, Connection, Table, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, union
 
-from . import tables
-from .projects import Project, model_id, new_uid, update_project, user_id
+from . import accounts, tables
+from .projects import Project, list_projects, model_id, new_uid, update_project, user_id
 
 ROWS_A_CHUNK = 2000
 _OWN_IDS = {
@@ -12,7 +12,7 @@ _OWN_IDS = {
     "decision_id": tables.decisions,
     "project_id": tables.projects,
 }
-_LEFT_BEHIND = (tables.users, tables.models, tables.jobs, tables.reservations)
+_LEFT_BEHIND = {"users", "models", "jobs", "reservations", "bookmarks", "members", "sessions", "invitations"}
 
 
 def _rows_of(table: Table, project: Project) -> ColumnElement[bool]:
@@ -25,17 +25,16 @@ def _rows_of(table: Table, project: Project) -> ColumnElement[bool]:
     return table.c.item_id.in_(select(tables.items.c.id).where(project.owns()))
 
 
-def copy_project(source: Connection, project: Project, target: Connection, name: str) -> None:
-    """The copy gets a new uid: a browser's unsent decisions name item ids, which mean nothing here."""
-    copied = [table for table in tables.metadata.sorted_tables if table not in _LEFT_BEHIND]
+def copy_project(source: Connection, project: Project, target: Connection, name: str) -> int:
+    """Gives the copy's id. It has a new uid: a browser's unsent decisions name item ids, which mean nothing here."""
+    copied = [table for table in tables.metadata.sorted_tables if table.name not in _LEFT_BEHIND]
     shifts = {}
     for table in copied:
         if "id" in table.c:
             lowest = source.scalar(select(func.min(table.c.id)).where(_rows_of(table, project))) or 1
             shifts[table] = (target.scalar(select(func.max(table.c.id))) or 0) + 1 - lowest
-    own_users = select(tables.users).where(
-        tables.users.c.id.in_(select(tables.decisions.c.user_id).where(project.owns(tables.decisions)))
-    )
+    named = (select(table.c.user_id).where(_rows_of(table, project)) for table in copied if "user_id" in table.c)
+    own_users = select(tables.users).where(tables.users.c.id.in_(union(*named)))
     own_models = select(tables.models).join(tables.versions).where(tables.versions.c.project_id == project.id)
     new_ids: dict[str, dict[int | None, int | None]] = {
         "user_id": {None: None} | {row.id: user_id(target, row.name) for row in source.execute(own_users)},
@@ -49,7 +48,7 @@ def copy_project(source: Connection, project: Project, target: Connection, name:
                     {
                         column: row[column] + shifts[owner]
                         for column, owner in (*_OWN_IDS.items(), ("id", table))
-                        if column in row
+                        if row.get(column) is not None
                     }
                 )
                 row.update({column: known[row[column]] for column, known in new_ids.items() if column in row})
@@ -59,3 +58,19 @@ def copy_project(source: Connection, project: Project, target: Connection, name:
     update_project(
         target, project.id + shifts[tables.projects], last_item_id=project.last_item_id + shifts[tables.items]
     )
+    return project.id + shifts[tables.projects]
+
+
+def copy_accounts(source: Connection, target: Connection) -> bool:
+    """Only into a database that has no projects, where no name can be somebody else's. Gives whether it did."""
+    if not accounts.owner(source).has_account or accounts.owner(target).has_account or list_projects(target):
+        return False
+    for user in accounts.all_accounts(source):
+        own = user if user.is_owner else accounts.User(user_id(target, user.name), user.name)
+        accounts.set_password(target, own, accounts.password_hash(source, user.id))
+    return True
+
+
+def copy_members(source: Connection, project: Project, target: Connection, copy_id: int) -> None:
+    for user, role in accounts.members_of(source, project.id).items():
+        accounts.set_role(target, copy_id, user_id(target, user.name), role)

@@ -1,5 +1,10 @@
 const TIMEOUT_MS = 40_000;
 
+/** Decisions that are not saved yet stay in the browser until their annotator is back. */
+export function leaveIfSignedOut({ status }) {
+  if (status === 401) location.assign("/sign-in");
+}
+
 /** Ask one of a project's routes. A failure has the HTTP `status`, if the server answered at all. */
 export async function ask(project, route, body) {
   const response = await fetch(`/api/projects/${project}/${route}`, {
@@ -8,6 +13,7 @@ export async function ask(project, route, body) {
     body: JSON.stringify(body),
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
+  leaveIfSignedOut(response);
   if (!response.ok) throw Object.assign(new Error(await response.text()), { status: response.status });
   return response.json();
 }

@@ -12,12 +12,14 @@ const inMemory = new Map();
 const missing = new Set();
 let sending = null;
 
-export const outbox = Object.assign(new EventTarget(), { offline: false, refusal: null });
+export const outbox = Object.assign(new EventTarget(), { user: null, offline: false, refusal: null });
 
+/** Those of whoever is signed in. People may take turns at one browser. */
 function entries() {
   const stored = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
   const parsed = stored.map((key) => JSON.parse(localStorage.getItem(key))).filter(Boolean);
-  return [...parsed, ...inMemory.values()].sort((a, b) => a.decision.sequence - b.decision.sequence);
+  const own = [...parsed, ...inMemory.values()].filter((entry) => entry.user === outbox.user);
+  return own.sort((a, b) => a.decision.sequence - b.decision.sequence);
 }
 
 export function unsaved(project) {
@@ -25,10 +27,11 @@ export function unsaved(project) {
 }
 
 export function post(project, decision) {
+  const entry = { project, user: outbox.user, decision };
   try {
-    localStorage.setItem(PREFIX + decision.uid, JSON.stringify({ project, decision }));
+    localStorage.setItem(PREFIX + decision.uid, JSON.stringify(entry));
   } catch {
-    inMemory.set(decision.uid, { project, decision });
+    inMemory.set(decision.uid, entry);
   }
   flush();
 }
@@ -43,11 +46,11 @@ async function sendAll() {
   // The card draws its next item first.
   await new Promise((resolve) => setTimeout(resolve));
   for (let waiting; (waiting = entries().filter((entry) => !missing.has(entry.project))).length; ) {
-    const { project } = waiting[0];
+    const { project, user } = waiting[0];
     const own = waiting.filter((entry) => entry.project === project);
     const decisions = own.slice(0, DECISIONS_A_REQUEST).map((entry) => entry.decision);
     try {
-      const { refused } = await ask(project, "decisions", { decisions });
+      const { refused } = await ask(project, "decisions", { decisions, user });
       for (const { uid } of decisions) {
         localStorage.removeItem(PREFIX + uid);
         inMemory.delete(uid);
@@ -56,7 +59,8 @@ async function sendAll() {
       outbox.refusal = Object.values(refused)[0] ?? outbox.refusal;
     } catch (error) {
       if (error.status === 404) missing.add(project);
-      else outbox.offline = true;
+      else if (error.status === 409) location.reload();
+      if (error.status !== 404) outbox.offline = true;
     }
     outbox.dispatchEvent(new Event("change"));
     if (outbox.offline) return void setTimeout(flush, RETRY_MS);
@@ -69,7 +73,7 @@ export function describe(project) {
   const count = unsaved(project).length;
   if (outbox.refusal) return { trouble: true, count, text: `A decision was refused. ${outbox.refusal}` };
   if (!count) return { trouble: false, count, text: "All saved" };
-  const reason = missing.has(project) ? ": the project is gone" : outbox.offline ? ": waiting for the server" : "";
+  const reason = missing.has(project) ? ": the project is gone, or you have left it" : outbox.offline ? ": waiting for the server" : "";
   return { trouble: Boolean(reason), count, text: `${count} not saved yet${reason}` };
 }
 

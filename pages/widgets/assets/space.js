@@ -37,7 +37,7 @@ function listen(plot, project, open) {
     plot.classList.add("over");
     if (!texts.has(item)) texts.set(item, await ask(project, "text", { item }));
     if (item !== hovered) return;
-    const text = texts.get(item) ?? "";
+    const text = texts.get(item) ?? "A blind item. Its text is held back until it is rated.";
     const { emotion, rated } = point.data.meta;
     const values = [point.x, point.y, point.z].map((value, i) => `${"VAD"[i]} ${Number(value.toFixed(2))}`);
     tip.firstChild.textContent = text.length > TIP_CHARACTERS ? `${text.slice(0, TIP_CHARACTERS)}…` : text;
@@ -63,7 +63,7 @@ function listen(plot, project, open) {
   plot.addEventListener("pointerup", (event) => {
     const still = pressed && Math.hypot(event.clientX - pressed.x, event.clientY - pressed.y) < CLICK_PIXELS;
     const item = pressed?.item ?? hovered;
-    if (still && item !== null && event.button === 0) open(item);
+    if (still && item !== null && texts.get(item) !== null && event.button === 0) open(item);
   }, true);
 }
 

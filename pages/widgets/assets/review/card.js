@@ -5,7 +5,7 @@ import { Draft, fromUnit } from "./draft.js";
 import { Drawing } from "./draw.js";
 
 const MARGIN_PIXELS = 16;
-const COMMANDS = { Enter: "save", ">": "skip", "<": "back", "!": "flag", "?": "help" };
+const COMMANDS = { Enter: "save", ">": "skip", "<": "back", "!": "flag", "?": "help", "#": "guide" };
 const NUDGES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowDown: [1, -1], ArrowUp: [1, 1] };
 
 class Card {
@@ -19,6 +19,8 @@ class Card {
     this.drawing = new Drawing(root, settings);
     this.find = this.drawing.find;
     this.search = this.find(".search");
+    this.settles = settings.mode === "adjudicate";
+    outbox.user = settings.user;
     this.deck = new Deck(settings, () => this.#draw());
 
     // On the document and capturing, so that keys work wherever the focus is, and before Streamlit's own.
@@ -72,12 +74,12 @@ class Card {
     const { draft } = this;
     const rating = draft?.finish();
     if (!rating) return;
-    if (draft.rating && !draft.isChanged && draft.card.decisions.at(-1) === draft.rating) this.deck.move(1);
-    else this.deck.decide("rate", { ...rating, scales: this.settings.scalesWritten });
+    if (draft.rating?.vad && !draft.isChanged && draft.card.decisions.at(-1) === draft.rating) this.deck.move(1);
+    else this.deck.decide(this.settles ? "adjudicate" : "rate", { ...rating, scales: this.settings.scalesWritten });
   }
 
   skip() {
-    if (this.draft?.card.decisions.length) this.deck.move(1);
+    if (this.settles || this.draft?.card.decisions.length) this.deck.move(1);
     else if (this.draft) this.deck.decide("skip", { seconds: this.draft.seconds });
   }
 
@@ -91,6 +93,7 @@ class Card {
 
   flag() {
     if (!this.draft) return;
+    if (this.settles) return this.deck.decide("adjudicate", { seconds: this.draft.seconds });
     this.find(".note").value = "";
     this.find(".flagging").showModal();
   }
@@ -103,6 +106,10 @@ class Card {
 
   help() {
     this.find(".help").showModal();
+  }
+
+  guide() {
+    this.find(".guide").showModal();
   }
 
   closeDialogs() {
@@ -139,7 +146,7 @@ class Card {
   #dialogKey({ key }) {
     const flagging = this.find(".flagging").open;
     if (key === "Enter" && flagging) this.sendFlag();
-    else if (key === "Escape" || (!flagging && ["?", "Enter"].includes(key))) this.closeDialogs();
+    else if (key === "Escape" || (!flagging && ["?", "#", "Enter"].includes(key))) this.closeDialogs();
     else return false;
     return true;
   }

@@ -2,14 +2,16 @@
 import { ask } from "../api.js";
 import { flush, post, unsaved } from "../outbox.js";
 
-const REFILL_BELOW = 40;
+const REFILL_BELOW = 2 / 3;
+const RECOUNT_MS = 20_000;
+const LOOK_AGAIN_MS = 10_000;
 const KEPT_BEHIND = 500;
 const POLL_MS = 250;
 const RETRY_MS = 1000;
 
 const newUid = () => Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("-");
 
-export const ratingOf = (card) => card.decisions.findLast((decision) => decision.action === "rate");
+export const ratingOf = (card) => card.decisions.findLast((decision) => ["rate", "adjudicate"].includes(decision.action));
 const isSettled = (card) => card.decisions.some((decision) => decision.action !== "skip");
 
 export class Deck {
@@ -18,10 +20,16 @@ export class Deck {
   loaded = false;
   unreachable = false;
   prelabelling = false;
+  paused = false;
   total = 0;
   done = 0;
   skipped = 0;
   #sequence = 0;
+  #mostAhead = 1;
+  #reservedMs = Infinity;
+  #activeAt = Date.now();
+  #countedAt = 0;
+  #changes = 0;
   #filling = false;
   #exhausted = false;
   #takesSkipped = false;
@@ -38,6 +46,14 @@ export class Deck {
     return this.cards[this.place];
   }
 
+  get #ahead() {
+    return this.cards.length - this.place;
+  }
+
+  #ask(route, body = {}) {
+    return ask(this.settings.project, `${this.settings.mode}/${route}`, body);
+  }
+
   close() {
     this.#closed = true;
     clearTimeout(this.#timer);
@@ -48,7 +64,8 @@ export class Deck {
     try {
       await flush();
       if (unsaved(project).length) throw new Error("The history would lack what is not saved yet.");
-      const opening = await ask(project, "opening", { item: asked });
+      const opening = await this.#ask("opening", { item: asked });
+      this.#reservedMs = opening.reserved_seconds * 1000;
       this.#sequence = opening.last_sequence;
       this.cards = opening.history.filter((card) => card.item !== asked);
       this.place = this.cards.length;
@@ -73,25 +90,20 @@ export class Deck {
   async #fill() {
     if (this.#filling) return;
     this.#filling = true;
-    const { project } = this.settings;
-    const [doneBefore, skippedBefore] = [this.done, this.skipped];
     try {
-      const upToDate = !unsaved(project).length;
-      const held = this.cards.map((card) => card.item);
-      const deal = await ask(project, "cards", { held, skipped: this.#takesSkipped });
+      const [held, ahead] = [this.cards.map((card) => card.item), this.#ahead];
+      const deal = await this.#ask("cards", { held, ahead, skipped: this.#takesSkipped });
+      if (!this.card) this.#activeAt = Date.now();
       this.cards.push(...deal.cards);
-      this.prelabelling = deal.prelabelling;
-      this.total = deal.total;
-      // The server's counts hold only if no decision was on its way.
-      if (upToDate && this.done === doneBefore && this.skipped === skippedBefore) {
-        this.done = deal.total - deal.waiting;
-        this.skipped = deal.skipped;
-      }
-      this.#exhausted = !deal.cards.length && !deal.prelabelling;
+      [this.prelabelling, this.paused, this.#mostAhead] = [deal.prelabelling, deal.paused, deal.most_ahead];
+      this.#exhausted = !deal.cards.length && !deal.prelabelling && ahead < deal.most_ahead;
       if (this.#exhausted) this.#takesSkipped = false;
-      this.loaded = true;
       this.unreachable = false;
-      if (this.#runsLow() && !this.#exhausted) this.#later(() => this.#fill(), deal.cards.length ? 0 : POLL_MS);
+      if (this.card) this.onChange();
+      if (this.isFinished || Date.now() - this.#countedAt > RECOUNT_MS) await this.#count();
+      // What others leave undone comes back.
+      if (this.isFinished) this.#later(() => this.#fill(), LOOK_AGAIN_MS);
+      else if (this.#runsLow() && !this.#exhausted) this.#later(() => this.#fill(), deal.prelabelling ? POLL_MS : 0);
       this.onChange();
     } catch {
       this.#retry(() => this.#fill());
@@ -100,12 +112,27 @@ export class Deck {
     }
   }
 
+  /** Between these, the deck counts by itself. The server's counts hold only if no decision was on its way. */
+  async #count() {
+    await flush();
+    const changes = this.#changes;
+    const { total, done, skipped } = await this.#ask("standing");
+    if (this.loaded && (changes !== this.#changes || unsaved(this.settings.project).length)) return;
+    Object.assign(this, { total, done, skipped, loaded: true });
+    this.#countedAt = Date.now();
+  }
+
   #runsLow() {
-    return this.cards.length - this.place < REFILL_BELOW;
+    return this.#ahead < this.#mostAhead * REFILL_BELOW;
   }
 
   get isFinished() {
     return !this.card && this.#exhausted;
+  }
+
+  /** In adjudication a skip is not stored, so what is left has been skipped. */
+  get canGoBackToSkipped() {
+    return this.settings.mode === "review" ? this.skipped > 0 : this.done < this.total;
   }
 
   /** Go through the skipped items again. */
@@ -131,6 +158,12 @@ export class Deck {
   decide(action, details = {}) {
     const { card } = this;
     this.#counting(card, () => card.decisions.push(this.#send(card, action, details)));
+    // After a break, the cards ahead may have gone to someone else. A little early, as the server renews by the minute.
+    if (Date.now() - this.#activeAt > 0.9 * this.#reservedMs) {
+      this.cards = this.cards.filter((own, place) => place <= this.place || own.decisions.length);
+      this.#exhausted = false;
+    }
+    this.#activeAt = Date.now();
     this.move(1);
   }
 
@@ -149,6 +182,7 @@ export class Deck {
       if (isSettled(card)) this.done += sign;
       else if (card.decisions.length) this.skipped += sign;
     };
+    this.#changes += 1;
     tally(-1);
     change();
     tally(1);

@@ -14,7 +14,7 @@ export const fromUnit = (scale, unit) => stepValue(scale, Math.round(Math.min(Ma
 const request = (scale) => (takesDigits(scale) ? `Press 1 to ${stepCount(scale)} for the ${scale.name}.` : `Type the ${scale.name}.`);
 
 export class Draft {
-  /** The dimension that the next digit sets. */
+  /** Which of the dimensions in use the next digit sets. */
   cursor = 0;
   /** A number that is being typed on a fine scale. */
   typed = "";
@@ -24,20 +24,27 @@ export class Draft {
   constructor(card, scales) {
     this.card = card;
     this.scales = scales;
+    this.used = scales.flatMap((scale, dimension) => (scale.used ? [dimension] : []));
     this.rating = ratingOf(card);
     this.reset();
   }
 
   reset() {
-    this.start = this.rating ?? this.card.prelabel ?? {};
-    this.vad = [...(this.start.vad ?? [null, null, null])];
+    const { vad, emotions } = (this.rating?.vad && this.rating) ?? this.card.prelabel ?? this.card.proposal ?? {};
+    // A value that is not in view is saved only if it is this person's own.
+    this.start = { vad: this.scales.map((scale, i) => ((scale.used || this.rating) && vad ? vad[i] : null)), emotions };
+    this.vad = [...this.start.vad];
     this.emotions = new Set(this.start.emotions ?? []);
     this.cursor = 0;
     this.typed = this.problem = "";
   }
 
+  get dimension() {
+    return this.used[this.cursor];
+  }
+
   set(dimension, value) {
-    this.vad[dimension] = value;
+    if (this.scales[dimension].used) this.vad[dimension] = value;
     this.typed = this.problem = "";
   }
 
@@ -53,18 +60,18 @@ export class Draft {
   }
 
   type(character) {
-    if (this.cursor === this.scales.length) this.cursor = 0;
-    const scale = this.scales[this.cursor];
+    if (this.cursor === this.used.length) this.cursor = 0;
+    const scale = this.scales[this.dimension];
     this.problem = "";
     if (!takesDigits(scale)) return void (this.typed += character.replace(",", "."));
     // A slip empties its dimension and moves on, so the digits after it stay in theirs and nothing is saved.
     const isStep = character >= "1" && character <= String(stepCount(scale));
-    this.set(this.cursor++, isStep ? stepValue(scale, character - 1) : null);
+    this.set(this.used[this.cursor++], isStep ? stepValue(scale, character - 1) : null);
     if (!isStep) this.problem = request(scale);
   }
 
   next() {
-    if (this.#finishNumber()) this.cursor = (this.cursor % this.scales.length) + 1;
+    if (this.#finishNumber()) this.cursor = (this.cursor % this.used.length) + 1;
   }
 
   erase() {
@@ -73,15 +80,15 @@ export class Draft {
       this.problem = "";
     } else if (this.cursor > 0) {
       this.cursor -= 1;
-      this.set(this.cursor, this.start.vad?.[this.cursor] ?? null);
+      this.set(this.dimension, this.start.vad[this.dimension]);
     }
   }
 
   #finishNumber() {
     if (!this.typed) return true;
-    const scale = this.scales[this.cursor];
+    const scale = this.scales[this.dimension];
     const value = Number(this.typed);
-    if (fromUnit(scale, toUnit(scale, value)) === value) this.set(this.cursor, value);
+    if (fromUnit(scale, toUnit(scale, value)) === value) this.set(this.dimension, value);
     else this.problem = `The ${scale.name} runs from ${scale.low} to ${scale.high} in steps of ${scale.step}.`;
     return !this.typed;
   }
@@ -89,10 +96,10 @@ export class Draft {
   /** The rating to send, or null with `problem` saying why there is none. */
   finish() {
     if (!this.#finishNumber()) return null;
-    const missing = this.vad.indexOf(null);
+    const missing = this.used.findIndex((dimension) => this.vad[dimension] === null);
     if (missing >= 0) {
       this.cursor = missing;
-      this.problem = request(this.scales[missing]);
+      this.problem = request(this.scales[this.dimension]);
       return null;
     }
     return { vad: this.vad, emotions: [...this.emotions], shown: this.card.prelabel, seconds: this.seconds };
@@ -105,6 +112,6 @@ export class Draft {
   get isChanged() {
     const emotions = this.start.emotions ?? [];
     const sameEmotions = emotions.length === this.emotions.size && emotions.every((name) => this.emotions.has(name));
-    return !sameEmotions || this.vad.some((value, i) => value !== (this.start.vad?.[i] ?? null));
+    return !sameEmotions || this.vad.some((value, i) => value !== this.start.vad[i]);
   }
 }

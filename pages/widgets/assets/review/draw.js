@@ -1,16 +1,14 @@
 // Puts the deck and the draft on the page. Whatever a user wrote goes in as text, never as markup.
 import { stepCount, stepValue, takesDigits, toUnit } from "./draft.js";
+import { element, place } from "./elements.js";
+import { drawOpinions } from "./opinions.js";
+import { badge, emptyMessage, spokenCard, spokenDraft } from "./wording.js";
 
 const LONG_TEXT = 220;
 
-function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
 function dimensionRow(scale, dimension) {
-  const row = element("div", { className: "dimension", role: "group", ariaLabel: scale.name });
+  const row = element("div", { className: "dimension", role: "group", ariaLabel: scale.name, hidden: !scale.used });
+  row.title = `${scale.low}: ${scale.ends[0]}. ${scale.high}: ${scale.ends[1]}.`;
   row.dataset.dimension = dimension;
   row.append(element("span", { className: "name" }, scale.name));
   if (!takesDigits(scale)) {
@@ -31,9 +29,32 @@ export class Drawing {
     this.find = (selector) => root.querySelector(selector);
     this.scales = settings.scales;
     this.rows = settings.scales.map(dimensionRow);
-    this.chips = settings.emotions.map((name) => element("button", { value: name, tabIndex: -1 }, name));
+    const notes = new Map(settings.emotionNotes);
+    this.chips = settings.emotions.map((name) => element("button", { value: name, tabIndex: -1, title: notes.get(name) ?? "" }, name));
     this.find(".dimensions").replaceChildren(...this.rows);
     this.find(".chips").replaceChildren(...this.chips);
+    for (const part of root.querySelectorAll("[data-for]")) {
+      part.hidden = ![settings.mode, settings.isLead && "lead"].includes(part.dataset.for);
+    }
+    this.#task(settings);
+  }
+
+  /** The question, the ends of the dimensions, and the guidelines. */
+  #task({ question, guidelines, scales, emotionNotes }) {
+    const { find } = this;
+    find(".question").textContent = find(".guide h2").textContent = question;
+    find(".guide p").textContent = guidelines;
+    scales.flatMap((scale) => scale.ends.map((end) => (scale.used ? end : ""))).forEach((end, i) => {
+      Object.assign(find(`[data-end="${i}"]`), { textContent: end, title: end });
+    });
+    find(".pad").hidden = !scales[0].used && !scales[1].used;
+    find(".column").hidden = !scales[2].used;
+    const ends = scales.filter((own) => own.used).flatMap(({ name, low, high, ends }) => [[`${name} ${low}`, ends[0]], [`${name} ${high}`, ends[1]]]);
+    find(".guide dl").replaceChildren(...[...ends, ...emotionNotes].flatMap(([name, text]) => [element("dt", {}, name), element("dd", {}, text)]));
+  }
+
+  #say(text) {
+    if (this.find(".spoken").textContent !== text) this.find(".spoken").textContent = text;
   }
 
   deck(deck) {
@@ -47,10 +68,11 @@ export class Drawing {
     if (deck.card) return;
     find(".card").removeAttribute("data-item");
     const [title, advice] = emptyMessage(deck);
+    this.#say(`${title}. ${advice}`);
     find(".empty h2").textContent = title;
     find(".empty p").textContent = advice;
     find(".empty .actions").hidden = !deck.isFinished;
-    find("[data-do=takeSkipped]").hidden = !deck.skipped;
+    find("[data-do=takeSkipped]").hidden = !deck.canGoBackToSkipped;
   }
 
   card(card) {
@@ -58,7 +80,10 @@ export class Drawing {
     const withSpeaker = (speaker, text) => element("p", {}, ...(speaker ? [element("b", {}, `${speaker}: `)] : []), text);
     find(".card").dataset.item = card.item;
     find(".context").replaceChildren(...card.context.map(([speaker, text]) => withSpeaker(speaker, text)));
-    find(".key").textContent = card.speaker ? `${card.speaker} · ${card.key}` : card.key;
+    find(".key").textContent = [card.speaker, card.key].filter(Boolean).join(" · ");
+    find(".columns").replaceChildren(...card.columns.map(([name, text]) => element("span", {}, `${name}: ${text}`)));
+    if (card.opinions) drawOpinions(find, card.opinions, this.scales, this.chips);
+    this.unspoken = spokenCard(card, this.scales);
     find(".badge").textContent = badge(card);
     find(".text").textContent = card.text;
     find(".text").classList.toggle("long", card.text.length > LONG_TEXT || card.context.length > 0);
@@ -72,12 +97,12 @@ export class Drawing {
     const { find } = this;
     const model = draft.card.prelabel ?? { vad: [null, null, null], emotions: [] };
     for (const [name, vad] of [["model", model.vad], ["own", draft.vad]]) {
-      const [x, y, z] = vad.map((value, i) => (value === null ? null : toUnit(this.scales[i], value)));
+      const [x, y, z] = vad.map((value, i) => (!this.scales[i].used ? 0.5 : value === null ? null : toUnit(this.scales[i], value)));
       place(find(`.pad .${name}`), x, y);
       place(find(`.slider .${name}`), 0.5, z);
     }
     this.rows.forEach((row, i) => {
-      const isNext = i === draft.cursor;
+      const isNext = i === draft.dimension;
       row.classList.toggle("next", isNext);
       for (const button of row.querySelectorAll("button")) {
         button.ariaPressed = Number(button.value) === draft.vad[i];
@@ -94,7 +119,12 @@ export class Drawing {
       chip.classList.toggle("chosen", chip.value === chosen);
       if (chip.value === chosen) chip.scrollIntoView({ block: "nearest" });
     }
-    find(".save-label").textContent = draft.isChanged ? "Save" : draft.rating ? "Next" : draft.card.prelabel ? "Accept" : "Save";
+    const unchanged = draft.rating?.vad ? "Next" : draft.card.opinions ? "Settle" : draft.card.prelabel ? "Accept" : "Save";
+    find(".save-label").textContent = draft.isChanged && !draft.card.opinions ? "Save" : unchanged;
+    // A redraw that changes nothing must not cut off the reading of the text.
+    const state = spokenDraft(draft, chosen);
+    if (this.unspoken || state !== this.spokenState) this.#say(`${this.unspoken ?? ""} ${state}`);
+    [this.unspoken, this.spokenState] = [null, state];
     find(".problem").textContent = matches?.length === 0 ? "No emotion matches. Press Esc to clear the search." : draft.problem;
   }
 
@@ -102,24 +132,4 @@ export class Drawing {
     this.find(".saved").textContent = text;
     this.find(".saved").classList.toggle("trouble", trouble);
   }
-}
-
-function place(mark, x, y) {
-  mark.hidden = x === null || y === null;
-  mark.style.setProperty("--x", x);
-  mark.style.setProperty("--y", y);
-}
-
-function badge(card) {
-  const last = card.decisions.at(-1);
-  if (!last) return card.prelabel ? "" : "No pre-label: give your own rating";
-  if (last.action === "flag") return last.note ? `You flagged this: ${last.note}` : "You flagged this";
-  return last.action === "skip" ? "You skipped this" : "You rated this";
-}
-
-function emptyMessage(deck) {
-  if (deck.unreachable) return ["The server is not answering", "Your decisions are kept in this browser, and are sent when it is back."];
-  if (!deck.isFinished) return deck.prelabelling ? ["Pre-labelling", "The next items will be here in a moment."] : ["Loading", ""];
-  if (deck.skipped) return ["You have reached the end", `You skipped ${deck.skipped} ${deck.skipped === 1 ? "item" : "items"}.`];
-  return ["Every item is done", "Export the dataset, see it in 3D, or add more texts."];
 }

@@ -1,0 +1,51 @@
+"""Changing a project's set-up."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+from ..storage.db import projects as stored
+from ..storage.db import queue
+from ..storage.db.database import Database
+from ..storage.db.projects import Project
+from ..study import ENDS, Study
+from ..values import DIMENSIONS, AffectoryError
+
+
+def showable_columns(project: Project) -> list[str]:
+    return list(dict.fromkeys(["id", *(column.name for column in project.columns)]))
+
+
+def _among(names: Iterable[str] | str, known: Iterable[str], noun: str) -> tuple[str, ...]:
+    """In the order of `known`, whatever their letter case. One text holds names between commas."""
+    spelt = {name.lower(): name for name in known}
+    if isinstance(names, str):
+        names = [names] if names.lower() in spelt else names.split(",")
+    wanted = {name.strip().lower() for name in names} - {""}
+    if unknown := wanted - set(spelt):
+        raise AffectoryError(f"There is no {noun} {min(unknown)!r}. Choose from: {', '.join(spelt.values())}.")
+    return tuple(name for lowered, name in spelt.items() if lowered in wanted)
+
+
+def _described(study: Study, project: Project, descriptions: Mapping[str, str]) -> Study:
+    _among(descriptions, [*ENDS, *project.emotions.names], "end of a dimension or emotion")
+    given = {name.strip().lower(): text.strip() for name, text in descriptions.items()}
+    notes = {**study.emotion_notes, **{name: text for name, text in given.items() if name not in ENDS}}
+    ends = {name: given.get(name, study.ends[name]) or plain for name, plain in ENDS.items()}
+    return replace(study, ends=ends, emotion_notes={name: text for name, text in notes.items() if text})
+
+
+def set_up(database: Database, project: Project, describe: Mapping[str, str] | None = None, **changes: Any) -> Study:
+    """`changes` are fields of `Study`. `describe` has texts for emotions, and for ends such as `arousal.high`."""
+    _among(changes, {own.name for own in fields(Study)} - {"ends", "emotion_notes"}, "setting")
+    if "dimensions" in changes:
+        changes["dimensions"] = _among(changes["dimensions"], DIMENSIONS, "dimension")
+    if "shown_columns" in changes:
+        changes["shown_columns"] = _among(changes["shown_columns"], showable_columns(project), "column")
+    with database.lock("import"), database.writing() as connection:
+        project = stored.find_project(connection, id=project.id) or project
+        old, new = project.study, _described(replace(project.study, **changes), project, describe or {})
+        stored.update_project(connection, project.id, study=asdict(new))
+        if old.demand != new.demand:
+            queue.rebuild_queue(connection, project)
+    return new

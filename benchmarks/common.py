@@ -40,7 +40,8 @@ def generate_prelabels(name: str) -> None:
     with open_database().writing() as connection:
         connection.exec_driver_sql(
             "INSERT INTO prelabels (item_id, version_id, valence, arousal, dominance, emotions, words) "
-            f"SELECT id, ?, {unit}, {unit}, {unit}, 'joy|love', 'glad|happy|fond|loved|warm' FROM items WHERE project_id = ?",
+            f"SELECT id, ?, {unit}, {unit}, {unit}, 'joy|love', 'glad|happy|fond|loved|warm' "
+            "FROM items WHERE project_id = ?",
             (project.version.id, project.id),
         )
 

@@ -11,7 +11,7 @@ from ..study import QUESTIONS
 from ..values import AffectoryError, counted
 from .shared import PATH, json_option, opened, print_table, project_option, tell
 
-PER_CENT = {"type": float, "metavar": "PERCENT"}
+PER_CENT: dict[str, Any] = {"type": float, "metavar": "PERCENT"}
 
 
 @click.command()

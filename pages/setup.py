@@ -52,7 +52,7 @@ def _sharing(study: Study) -> dict[str, Any]:
 def _descriptions(project: Project) -> dict[str, str]:
     study = project.study
     emotions = {name: study.emotion_notes.get(name, "") for name in project.emotions.names}
-    described = {}
+    described: dict[str, str] = {}
     for place, title, known in zip(st.columns(2, gap="large"), ("End", "Emotion"), (study.ends, emotions), strict=True):
         table = pd.DataFrame({title: list(known), "Description": list(known.values())})
         edited = place.data_editor(table, height=248, hide_index=True, disabled=[title])

@@ -80,7 +80,7 @@ def _verified(database: Database, name: str, password: str, address: str) -> Use
         user = accounts.find_user(connection, _tidy(name))
         hashed = accounts.password_hash(connection, user.id) if user else None
     asker = {"name": _tidy(name), "address": address}
-    counters = [(limit, *parts, *(asker[part] for part in parts)) for parts, limit in _LIMITS.items()]
+    counters = [(limit, repr([(part, asker[part]) for part in parts])) for parts, limit in _LIMITS.items()]
     with _hashing:
         if not all(_failures.test(*counter) for counter in counters):
             raise TooManyAttemptsError("There have been too many wrong attempts. Wait a few minutes, then try again.")

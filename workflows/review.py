@@ -114,7 +114,7 @@ def _answer(member: Member, sent: Sent) -> Answer:
             raise AffectoryError(f"The {name} must be from {scale.low:g} to {scale.high:g}. {again}")
     if unknown := set(sent.emotions or ()) - set(project.emotions.names):
         raise AffectoryError(f"The project has no emotion {min(unknown)!r}. {again}")
-    return Answer(cast(Vad, vad), tuple(dict.fromkeys(sent.emotions or ())))
+    return Answer(vad, tuple(dict.fromkeys(sent.emotions or ())))
 
 
 def _checked(member: Member, sent: Sent) -> Decision:

@@ -161,7 +161,7 @@ def fix_offers(connection: Connection, project: Project, user_id: int, item_ids:
         .outerjoin_from(items, prelabels, shown)
         .where(items.c.id.in_(item_ids))
     )
-    connection.execute(insert(offers).prefix_with("OR IGNORE").from_select(offers.c, new))
+    connection.execute(insert(offers).prefix_with("OR IGNORE").from_select(list(offers.c), new))
 
 
 def is_waiting() -> ColumnElement[bool]:

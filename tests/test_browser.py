@@ -66,7 +66,7 @@ def test_empty_pages_say_what_to_do_and_the_demo_and_pasted_texts_lead_to_a_card
     app.click("Pre-label and review")
     app.sees("0 of 2 done")
     app.card()
-    app.type("\n\n")
+    app.type("555\n555\n")
     app.sees("Every item is done")
     assert frame("Pasted texts")["text"].tolist() == ["007", "NA"]
 

@@ -185,7 +185,7 @@ def test_training_splits_are_disjoint_blind_first_seeded_and_stable(cli):
         assert sum(map(len, own)) == len(set().union(*own))
     datasheet = Path("study/datasheet.md").read_text()
     assert "| ann | 400 |" in datasheet
-    assert "(360 items)" in datasheet
+    assert "), 360 items |" in datasheet
 
 
 def test_the_training_layout_loads_with_datasets_and_pandas(cli, monkeypatch, tmp_path):

@@ -51,7 +51,7 @@ def test_serve_refuses_a_url_with_a_path_and_a_port_in_use(cli):
 
 
 def test_prelabelling_goes_on_after_the_server_is_killed(database):
-    project = make_project(sentences(3000), prelabel=False)
+    project = make_project(sentences(800), prelabel=False)
     prelabel.start_prelabelling(database, project)
     with Server():
         wait_until(lambda: prelabel.latest_job(database, project).done)

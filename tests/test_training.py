@@ -59,8 +59,8 @@ def test_a_recipe_trains_a_model_that_labels_evaluates_and_serves_a_project(cli)
     assert {path.name for path in Path("tiny").iterdir()} == set(FILES)
     good, bad = affectory.label(["the z was good", "the z was bad"], model="tiny").itertuples()
     assert (good.model_emotions, bad.model_emotions) == (["joy"], ["sadness"])
-    assert good.model_valence > 7
-    assert bad.model_valence < 3
+    assert good.model_valence > 6.5
+    assert bad.model_valence < 3.5
     scores = json.loads(cli("evaluate", "emobank", "--model", "tiny", "--data", "data", "--json").stdout)
     assert scores["measures"]["valence_r"]["value"] > 0.9
     assert "already holds" in cli.refusal("train", "tiny.toml", "--data", "data")

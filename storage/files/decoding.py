@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from ...values import AffectoryError, ChoiceNeededError
 BLOCK = 1 << 18
 LONGEST_LINE = 1 << 24
 _TRIED = ["utf_8", "utf_16", "cp1252"]
+_MOST_CHAOS = 0.2
 _OFFERED = ("utf-8", "cp1252", "utf-16-le", "mac-roman", "cp1250", "cp1251", "cp932", "cp949", "gb18030", "big5")
 
 
@@ -36,8 +38,12 @@ def _telling_block(file: IO[bytes]) -> bytes:
 
 def encoding_of(file: IO[bytes], name: str, named: str | None) -> str:
     if named is None:
-        matches = charset_normalizer.from_bytes(_telling_block(file), cp_isolation=_TRIED, preemptive_behaviour=False)
-        named = next((one for one in _TRIED for match in matches if one in match.could_be_from_charset), None)
+        # Valid UTF-8 is no accident, however odd its characters. Nearly any bytes are valid Windows-1252.
+        matches = charset_normalizer.from_bytes(
+            _telling_block(file), threshold=math.inf, cp_isolation=_TRIED, preemptive_behaviour=False
+        )
+        chaos = {one: match.chaos for match in matches for one in match.could_be_from_charset}
+        named = next((one for one in _TRIED if one in chaos and (one != "cp1252" or chaos[one] < _MOST_CHAOS)), None)
         if named is None:
             raise _unreadable(name, "UTF-8, UTF-16 or Windows-1252")
     try:

@@ -59,7 +59,10 @@ def read_xlsx(path: Path, name: str, options: ReadOptions, expected: Sequence[st
             visible = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
             if options.sheet is not None and options.sheet not in workbook.sheet_names:
                 raise ChoiceNeededError(f"{name} has no sheet {options.sheet!r}.", "sheet", visible)
-            sheets = [workbook.get_sheet_by_name(own) for own in ([options.sheet] if options.sheet else visible)]
+            sheets = [
+                workbook.get_sheet_by_name(own, load_merged_cells=False)
+                for own in ([options.sheet] if options.sheet else visible)
+            ]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise AffectoryError(
             f"{name} is damaged, locked by a password or not a workbook. Save it again as XLSX or CSV."

@@ -115,10 +115,10 @@ def test_windows_cover_every_token_once(folder):
 
 
 def test_kea_looks_up_whole_words_not_their_pieces(folder):
-    (window,) = folder.windower().windows(["Joyless joy zzxqy"])
+    (window,) = folder.windower().windows(["Hopelessness hope zzxqy"])
     valence, lexicon = window.knowledge[0], folder.lexicon
-    assert valence[1] == valence[2] == lexicon.point("joyless")[0] < 0.5
-    assert valence[3] == lexicon.point("joy")[0]
+    assert valence[1] == valence[2] == lexicon.point("hopelessness")[0] < 0.5
+    assert valence[3] == lexicon.point("hope")[0]
     assert set(valence[4:]) == {0.5} == {valence[0]}
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 import safetensors.torch
-from scipy.ndimage import gaussian_filter1d
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
 from tokenizers import Tokenizer
 
 from ...values import Floats, Scales
@@ -18,16 +19,23 @@ from ..models.weights import quantise
 from ..runtime.cpu import CpuRuntime
 from ..runtime.naming import WORD_FRAME
 from ..runtime.predictor import Predictor, Readings
-from ..statistics import f1_of_each
 from .corpora import Corpus
 from .feelings import NEUTRAL
 
 
-def fit_thresholds(probabilities: Floats, votes: Floats) -> Floats:
-    """The best threshold for each emotion's F1. The curve is smoothed, as a rare emotion has few dev texts."""
-    candidates = np.arange(0.05, 0.9, 0.01).round(2)
-    scores = np.array([f1_of_each(votes > 0, probabilities >= candidate) for candidate in candidates])
-    return candidates[gaussian_filter1d(scores, sigma=5, axis=0, mode="nearest").argmax(0)]
+def _threshold(probabilities: Floats, votes: Floats) -> float:
+    """The one with the best expected F1 under Platt scaling. A rare emotion has too few dev texts to count its F1."""
+    if not np.ptp(votes):
+        return 0.5
+    logits = logit(probabilities.clip(1e-7, 1 - 1e-7))[:, None]
+    chances = LogisticRegression(C=100).fit(logits, votes > 0).predict_proba(logits)[:, 1]
+    candidates = np.arange(0.05, 0.95, 0.01).round(2)
+    named = probabilities >= candidates[:, None]
+    return float(candidates[np.argmax(named @ chances / (chances.sum() + named.sum(1)))])
+
+
+def fit_thresholds(probabilities: Floats, votes: Floats) -> list[float]:
+    return list(map(_threshold, probabilities.T, votes.T))
 
 
 def fit_levels(readings: Readings, unit_ratings: Floats, emd_share: Triple) -> Calibration:
@@ -61,7 +69,7 @@ def write_model(
     calibration, thresholds = manifest.calibration, manifest.thresholds
     if emotions_dev:
         fitted = fit_thresholds(predictor.read(emotions_dev.texts).probabilities, emotions_dev.votes)
-        thresholds = dict(zip(thresholds, fitted.tolist(), strict=True))
+        thresholds = dict(zip(thresholds, fitted, strict=True))
     if levels_dev:
         calibration = fit_levels(predictor.read(levels_dev.texts), levels_dev.vad, calibration.emd_share)
     words = predictor.read([WORD_FRAME.format(word) for word in lexicon.feeling_words]).calibrated(calibration)

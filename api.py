@@ -55,11 +55,13 @@ def label(texts: Source, **options: Any) -> pd.DataFrame:
         with open_table(Path(texts), reading, [chosen.text_column]) as table:
             labelling = Labelling(table, chosen)
             frame = _frame(table.columns, (batch.cells for batch in table.batches()))
-            model = _frame(layouts.MODEL, (cells for _, cells in labelling.batches(no_progress)))
+            model = _frame(labelling.columns, (cells for _, cells in labelling.batches(no_progress)))
     else:
         frame = as_frame(texts)
-        batches = Labelling(frame_table(frame), chosen).batches(no_progress) if len(frame) else ()
-        model = _frame(layouts.MODEL, (cells for _, cells in batches))
+        model = _frame(layouts.MODEL, ())
+        if len(frame):
+            labelling = Labelling(frame_table(frame), chosen)
+            model = _frame(labelling.columns, (cells for _, cells in labelling.batches(no_progress)))
     written = [str(name) for name in frame.columns]
     renamed = {
         old: new for old, new in zip(written, names_beside(written, list(model.columns)), strict=True) if old != new
@@ -86,23 +88,24 @@ class Project:
 
     def add(self, texts: Source, *, device: str = "auto", **options: Any) -> ImportSummary:
         """Import a list of texts, a DataFrame or a file, and pre-label what is new unless `prelabel=False`."""
+        from .workflows import jobs
         from .workflows.ingest import ImportOptions, import_table
-        from .workflows.prelabel import finish_prelabelling
 
         reading = _take_read_options(options)
         chosen = ImportOptions(**options)
         with _table(texts, reading, chosen.named_columns) as table:
             summary = import_table(self._database, self.name, table, chosen)
         if summary.prelabelling:
-            finish_prelabelling(self._database, summary.project, device, no_progress)
+            jobs.finish(self._database, summary.project, "prelabel", device)
         return summary
 
     def prelabel(self, *, model: str | Path | None = None, device: str = "auto", any_language: bool = False) -> None:
         """Pre-label the items that have no pre-label from the current model."""
-        from .workflows.prelabel import finish_prelabelling, start_prelabelling
+        from .workflows import jobs
+        from .workflows.prelabel import start_prelabelling
 
         start_prelabelling(self._database, self._stored(), model=model, any_language=any_language)
-        finish_prelabelling(self._database, self._stored(), device, no_progress)
+        jobs.finish(self._database, self._stored(), "prelabel", device)
 
     def set_up(self, **changes: Any) -> Study:
         """Change the options of `affectory setup`, and give the set-up. `guidelines` is a text, `describe` a dict."""
@@ -119,14 +122,37 @@ class Project:
     def exclude(self, reason: str, **conditions: Any) -> int:
         """Set ratings aside by annotator, since, until, item or number. Gives the number that `take_back` needs."""
         from .workflows.exclusion import set_aside
+        from .workflows.learning import unlearn
 
-        return set_aside(self._database, self._stored(), reason, **conditions).id
+        added = set_aside(self._database, self._stored(), reason, **conditions)
+        unlearn(self._database, self._stored())
+        return added.id
 
     def take_back(self, exclusion: int) -> None:
         """Let the ratings of an exclusion count again."""
         from .workflows.exclusion import take_back
 
         take_back(self._database, self._stored(), exclusion)
+
+    def adapt(self) -> str:
+        """Adapt the model to the ratings. Says what came of it."""
+        from .workflows.learning import adapt
+
+        return adapt(self._database, self._stored())
+
+    def finetune(self, *, device: str = "auto") -> str:
+        """Fine-tune the model on the verdicts, and pre-label again if the result is adopted. Says what came of it."""
+        from .workflows import jobs, learning
+
+        message = learning.fine_tune(self._database, self._stored(), device, no_progress)
+        jobs.finish(self._database, self._stored(), "prelabel", device)
+        return message
+
+    def evaluate(self) -> dict[str, Any]:
+        """What `affectory evaluate --project --json` prints."""
+        from .workflows.trust import accuracy
+
+        return accuracy(self._database, self._stored())[0].as_json()
 
     def to_frame(self, layout: str = "items", **options: Any) -> pd.DataFrame:
         """The `items`, `ratings` or `references` layout. Options: only, annotator, ids, anonymise, fill."""

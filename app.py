@@ -11,7 +11,7 @@ from affectory.pages.navigation import run_page
 from affectory.pages.web.guard import Guard
 from affectory.pages.web.routes import ROUTES
 from affectory.workflows.projects import open_database
-from affectory.workflows.worker import worker_running
+from affectory.workflows.worker import workers_running
 
 
 def main() -> None:
@@ -24,7 +24,7 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
     open_database()
     # Each of a save's queries gives up the interpreter, and would wait 5 ms for it while a page imports a file.
     sys.setswitchinterval(0.0005)
-    with worker_running():
+    with workers_running():
         yield
 
 

@@ -18,6 +18,7 @@ ENDS = {
     "dominance.low": "controlled",
     "dominance.high": "in control",
 }
+ORDERS = {"random": "Random", "file": "As in the file"}
 MAX_RATERS = 100
 
 
@@ -36,10 +37,13 @@ class Study:
     """The share of items that get all `raters`. The blind ones are among them; the others get one rating."""
     blind: float = 10
     vote_threshold: float = 50
+    order: str = "random"
 
     def __post_init__(self) -> None:
         if self.perspective not in QUESTIONS:
             raise AffectoryError(f"{self.perspective!r} is no perspective. Use one of: {', '.join(QUESTIONS)}.")
+        if self.order not in ORDERS:
+            raise AffectoryError(f"{self.order!r} is no order of the queue. Use one of: {', '.join(ORDERS)}.")
         if not self.dimensions or not set(self.dimensions) <= set(DIMENSIONS):
             raise AffectoryError(f"The dimensions in use must be one or more of: {', '.join(DIMENSIONS)}.")
         if not isinstance(self.raters, int) or not 1 <= self.raters <= MAX_RATERS:

@@ -187,6 +187,9 @@ class Encodings:
     probabilities: Floats
     embeddings: Floats
 
+    def take(self, rows: NDArray[np.intp]) -> Encodings:
+        return Encodings(self.vad[rows], self.probabilities[rows], self.embeddings[rows])
+
 
 Vad = tuple[float | None, float | None, float | None]
 Action = Literal["rate", "skip", "flag", "undo", "adjudicate", "reference"]

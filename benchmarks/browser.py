@@ -10,16 +10,15 @@ from helpers import Server, launch_chromium
 from playwright.sync_api import Page, sync_playwright
 
 PRESSES = 300
-# From the key's own time stamp until the next item is laid out, and until the frame that shows it begins.
-WATCH_KEYS = """() => {
+# From the key's own time stamp until the next item is laid out, and until the browser has painted it.
+WATCH_KEYS = """card => {
     window.timings = [];
-    addEventListener("keydown", (event) => {
-        if (event.key !== "Enter") return;
-        const afterLayout = () => document.body.offsetHeight + 1 && performance.now();
-        const laidOut = new Promise((resolve) => setTimeout(() => resolve(afterLayout())));
-        const framed = new Promise((resolve) => requestAnimationFrame(() => resolve(performance.now())));
-        Promise.all([laidOut, framed]).then((times) => timings.push(times.map((own) => own - event.timeStamp)));
-    }, true);
+    let pressed;
+    addEventListener("keydown", (event) => (pressed = event.timeStamp), true);
+    new MutationObserver(() => {
+        const [start, laidOut] = [pressed, card.offsetHeight && performance.now()];
+        requestAnimationFrame(() => setTimeout(() => timings.push([laidOut - start, performance.now() - start])));
+    }).observe(card, { attributeFilter: ["data-item"] });
 }"""
 
 
@@ -35,10 +34,12 @@ def measure(page: Page, url: str, file: Path) -> list[str]:
     page.locator(".card[data-item]").wait_for()
     first_card = time.perf_counter() - started
 
-    page.evaluate(WATCH_KEYS)
+    page.locator(".card").evaluate(WATCH_KEYS)
     for _ in range(PRESSES):
         page.locator(".card[data-item]").wait_for()
-        page.keyboard.type("735\n")  # Enter alone would not pass a blind card.
+        page.keyboard.type("735")  # Enter alone would not pass a blind card.
+        page.wait_for_timeout(50)
+        page.keyboard.press("Enter")
         page.wait_for_timeout(50)
     laid_out, framed = np.percentile(page.evaluate("timings"), 95, axis=0)
 
@@ -72,7 +73,7 @@ def main() -> None:
                 rows.append([f"{count:,}", *measure(page, server.url, folder / "in.csv")])
                 page.close()
     print_table(
-        ["Items", "Upload to first card", "Key to next item, p95", "Key to its frame, p95", "First plot", "Download"],
+        ["Items", "Upload to first card", "Key to next item, p95", "Painted, p95", "First plot", "Download"],
         rows,
     )
 

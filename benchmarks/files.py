@@ -1,4 +1,4 @@
-"""Import and export against pandas with `to_sql` and `read_sql`. Usage: files.py [ROWS ...]"""
+"""Import and export against pandas with `to_sql` and `read_sql`. Usage: files.py [ROWS ...] [FORMAT ...]"""
 
 import sqlite3
 import sys
@@ -51,18 +51,22 @@ def measure(frame: pd.DataFrame, ending: str, folder: Path) -> list[str]:
     return [*ratios, f"{took:.2f} s, {memory:.0f} MB"]
 
 
-def rows(counts: list[int]) -> Iterator[list[str]]:
+def rows(counts: list[int], endings: list[str]) -> Iterator[list[str]]:
     for count in counts:
         random = np.random.default_rng(0)
         columns = {"id": [f"post-{n}" for n in range(count)], "text": distinct_sentences(count)}
         frame = pd.DataFrame(
             {**columns, "writer": random.integers(0, 5000, count), "site": random.choice(["north", "south"], count)}
         )
-        for ending in READERS:
+        for ending in endings:
             with scratch() as folder:
                 yield [f"{count:,}", ending, *measure(frame, ending, folder)]
 
 
 if __name__ == "__main__":
     header = ["Rows", "Format", "Import (× pandas)", "Export (× pandas)", "`affectory import`, whole process"]
-    print_table(header, rows([int(count) for count in sys.argv[1:]] or [5000, 1_000_000]))
+    counts, endings = (
+        [int(own) for own in sys.argv[1:] if own.isdigit()],
+        [own for own in sys.argv[1:] if own in READERS],
+    )
+    print_table(header, rows(counts or [5000, 1_000_000], endings or list(READERS)))

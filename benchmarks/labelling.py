@@ -1,6 +1,7 @@
 """Pre-labelling against roberta-base in `transformers.pipeline` and in ONNX Runtime int8.
 
 Each baseline runs at the best of several batch sizes, on the first 1,000 of the same sentences.
+`--no-memory` leaves out the long run on 100,000 rows.
 """
 
 import sys
@@ -99,7 +100,8 @@ def main() -> None:
         print(
             f"\nTen texts from a cold process: {cold:.2f} s, {cold / importing:.2f} × `import transformers.pipelines`"
         )
-        print(f"Peak memory on {len(texts):,} rows: {command('label', len(texts), *output)[1]:.0f} MB")
+        if "--no-memory" not in sys.argv:
+            print(f"Peak memory on {len(texts):,} rows: {command('label', len(texts), *output)[1]:.0f} MB")
 
 
 if __name__ == "__main__":

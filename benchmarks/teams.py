@@ -57,7 +57,7 @@ class Crowd:
                 card, uid, started = hand.pop(0), secrets.token_hex(8), time.monotonic()
                 made = {"uid": uid, "sequence": time.time_ns() // 1000, "item": card["item"], "action": "rate"}
                 rating = {**made, "vad": [7, 3, 5], "emotions": [], "shown": card["prelabel"]}
-                assert self._ask(session, "decisions", {"decisions": [rating]}) == {"refused": {}}
+                assert self._ask(session, "decisions", {"decisions": [rating]})["refused"] == {}
                 self.saves.append((started, time.monotonic() - started, uid))
 
     @contextlib.contextmanager

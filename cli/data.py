@@ -90,12 +90,12 @@ def import_(file: Path, project_name: str, device: str, reading: ReadOptions, **
 
 
 def _finish_prelabelling(project_name: str, device: str) -> None:
-    from ..workflows.prelabel import finish_prelabelling
+    from ..workflows import jobs
     from ..workflows.projects import open_database, project_named
 
     project = project_named(open_database(), project_name)
     with progress_bar("Pre-labelling", "texts") as progress:
-        job = finish_prelabelling(open_database(), project, device, progress)
+        job = jobs.finish(open_database(), project, "prelabel", device, progress)
     if job and job.done:
         ending = " Then it was cancelled." if job.state == "cancelled" else ""
         tell([f"Pre-labelled {counted(job.done, 'item')} with {project.version.name} on the {job.device}.{ending}"])

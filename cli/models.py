@@ -1,6 +1,7 @@
 """Commands about models and the lexicon."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,42 +9,78 @@ from typing import Any
 import click
 
 from ..values import DIMENSIONS, AffectoryError, Scales
-from .shared import PATH, data_option, device_option, json_option, model_option, progress_bar, scale_option, tell
+from .shared import (
+    PATH,
+    data_option,
+    device_option,
+    json_option,
+    model_option,
+    opened,
+    print_table,
+    progress_bar,
+    scale_option,
+    tell,
+)
+
+
+def _tell_epoch(losses: Sequence[tuple[float, float]]) -> None:
+    tell([f"Epoch {len(losses)}: training loss {losses[-1][0]:.3f}, held-out loss {losses[-1][1]:.3f}"])
 
 
 @click.command()
 @click.argument("recipe")
 @data_option
 @click.option("--encoder", help="A Hugging Face model or a folder, in place of the recipe's.")
+@click.option("--model", metavar="FOLDER", help="For `finetune`: the model to start from. Default: the bundled one.")
 @click.option("-o", "--output", type=PATH, help="The new model's folder. Default: the recipe's name.")
 @device_option
-def train(recipe: str, data: Path | None, encoder: str | None, output: Path | None, device: str) -> None:
+def train(
+    recipe: str, data: Path | None, encoder: str | None, model: str | None, output: Path | None, device: str
+) -> None:
     """Train a model from a recipe. Run it again to go on after an interruption.
+
+    The recipe `finetune` trains an existing model on the `training` export that --data names.
 
     Example: affectory train bundled --data corpora -o my-model
     """
-    from ..core.training.recipe import load_recipe
-
-    chosen = load_recipe(recipe, encoder)
-    from ..core.training.run import run_recipe  # Only now: torch takes seconds, and the recipe may be wrong.
-
+    if recipe == "finetune" and (data is None or encoder):
+        raise AffectoryError("`train finetune` takes a training export as --data, and no --encoder.")
+    if recipe != "finetune" and model:
+        raise AffectoryError("--model is for `train finetune`. A recipe starts from its --encoder.")
     with progress_bar("Training", "steps") as progress:
-        folder = run_recipe(chosen, output or Path(chosen.name), data, device, progress)
+        if data and recipe == "finetune":
+            from ..workflows.training_set import fine_tune_on
+
+            folder = fine_tune_on(data, model, output or Path("fine-tuned"), device, progress, _tell_epoch)
+        else:
+            from ..core.training.recipe import load_recipe
+
+            chosen = load_recipe(recipe, encoder)
+            from ..core.training.run import run_recipe  # Only now: torch takes seconds, and the recipe may be wrong.
+
+            folder = run_recipe(chosen, output or Path(chosen.name), data, device, progress)
     tell([f"Wrote {folder.name} to {folder.path}. Use it with --model."])
 
 
 @click.command()
-@click.argument("corpus")
+@click.argument("corpus", required=False, metavar="[CORPUS|FILE]")
+@click.option("--project", metavar="NAME", help="Score its model on its blind ratings.")
+@scale_option
 @model_option
 @click.option("--split", type=click.Choice(["dev", "test"]), default="test", show_default=True)
 @data_option
 @device_option
 @json_option
-def evaluate(corpus: str, as_json: bool, **options: Any) -> None:
-    """Score a model on emobank, goemotions, diaries, editorials or feelings.
+def evaluate(corpus: str | None, project: str | None, as_json: bool, **options: Any) -> None:
+    """Score a model on emobank, goemotions, diaries, editorials or feelings, on a rated file, or in a project.
 
     Example: affectory evaluate emobank --data corpora
     """
+    if project is not None and not (corpus or options["model"] or options["scale"]):
+        _evaluate_project(project, as_json)
+        return
+    if corpus is None or project is not None:
+        raise AffectoryError("Name a corpus or a rated file, or only --project, which has its own model and scales.")
     from ..workflows import evaluate as evaluating
 
     result = evaluating.evaluate(corpus, **options)
@@ -54,6 +91,18 @@ def evaluate(corpus: str, as_json: bool, **options: Any) -> None:
     for name, estimate in result.measures.items():
         title = name.replace("_", " ").replace("f1", "F1")
         click.echo(f"{title:<12} {estimate.value:.3f}  (95% interval {estimate.low:.3f} to {estimate.high:.3f})")
+
+
+def _evaluate_project(name: str, as_json: bool) -> None:
+    from ..workflows.figures import filled_columns
+    from ..workflows.trust import accuracy
+
+    (result,) = accuracy(*opened(name))
+    if as_json:
+        click.echo(json.dumps(result.as_json(), indent=2))
+        return
+    click.echo(f"{result.version.name} on {result.method}, in scale points, with 95% intervals")
+    print_table(filled_columns(result.rows()))
 
 
 # Unknown options pass as arguments, so that -2 can be a valence.

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..study import QUESTIONS
+from ..study import ORDERS, QUESTIONS
 from ..values import AffectoryError, counted
 from .shared import PATH, json_option, opened, print_table, project_option, tell
 
@@ -25,6 +25,7 @@ PER_CENT: dict[str, Any] = {"type": float, "metavar": "PERCENT"}
 @click.option("--overlap", **PER_CENT, help="The share of items that get them all. The others get one.")
 @click.option("--blind", **PER_CENT, help="The share of items that are rated with no pre-label in view.")
 @click.option("--vote-threshold", **PER_CENT, help="The share of votes that puts an emotion in the verdict.")
+@click.option("--order", type=click.Choice(list(ORDERS)), help="The order of the queue.")
 def setup(project_name: str, guidelines_file: Path | None, describe: tuple[str, ...], **options: Any) -> None:
     """Change a project's set-up, and print it.
 
@@ -52,7 +53,8 @@ def agreement(project_name: str, as_json: bool) -> None:
 
     Example: affectory agreement --project diary --json
     """
-    from ..workflows.quality import filled_columns, quality
+    from ..workflows.figures import filled_columns
+    from ..workflows.quality import quality
 
     report = quality(*opened(project_name))
     if as_json:
@@ -87,7 +89,7 @@ def exclude(project_name: str, reason: str, undo: int | None, **conditions: Any)
 
     Example: affectory exclude --project diary --until 2026-03-01 --reason "Pilot round"
     """
-    from ..workflows import exclusion
+    from ..workflows import exclusion, learning
 
     database, project = opened(project_name)
     adds = reason or any(own is not None for own in conditions.values())
@@ -95,6 +97,7 @@ def exclude(project_name: str, reason: str, undo: int | None, **conditions: Any)
         raise AffectoryError("--undo takes no other option. Run two commands.")
     if adds:
         exclusion.set_aside(database, project, reason, **conditions)
+        tell(learning.unlearn(database, project))
     elif undo is not None:
         exclusion.take_back(database, project, undo)
     found = exclusion.all_exclusions(database, project)

@@ -14,7 +14,7 @@ from . import state
 def show(project: Project) -> None:
     database = open_database()
     st.caption(
-        "What is set aside leaves verdicts, statistics and exports, and its items go back in the queue. "
+        "What is set aside leaves verdicts, statistics, learning and exports, and its items go back in the queue. "
         "Name an annotator, a period, or one item's rating."
     )
     with st.form(f"exclude_{project.uid}"):

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ..values import DIMENSIONS, counted
-from ..workflows import explore, prelabel
+from ..workflows import explore, jobs
 from ..workflows.plots import space_figure
 from ..workflows.projects import open_database
 from . import state
@@ -13,7 +13,7 @@ from .widgets import widget
 def show() -> None:
     project = state.require_lead("see them here in valence, arousal and dominance").project
     points = explore.points(open_database(), project)
-    job = prelabel.latest_job(open_database(), project)
+    job = jobs.latest_job(open_database(), project, "prelabel")
     under_way = job is not None and job.is_open
     if not len(points.ids):
         st.subheader("Nothing to plot yet")

@@ -1,36 +1,40 @@
 """The frame around every page: the menu, the project in view, and how pre-labelling is going."""
 
 import html
+import importlib
+from collections.abc import Callable
 
 import streamlit as st
 
 from ..values import AffectoryError
-from ..workflows import prelabel
+from ..workflows import jobs, prelabel
 from ..workflows.access import Member, leads_any
 from ..workflows.projects import open_database
-from . import explore, export, own_ratings, project, quality, review, setup, start, state, team
+from . import state
+from .parts import job_progress
 from .widgets import ASSETS, notice, widget
 
 # By their paths. Buttons on them act in the script, never in a callback, which would run before the role is checked.
 EVERYONES_PAGES = {
-    "review": (review.show, "Review", "keyboard"),
-    "my-ratings": (own_ratings.show, "My ratings", "history"),
+    "review": ("review.show", "Review", "keyboard"),
+    "my-ratings": ("own_ratings.show", "My ratings", "history"),
 }
 LEADS_PAGES = {
-    "adjudicate": (review.show_adjudication, "Adjudicate", "balance"),
-    "explore": (explore.show, "Explore", "view_in_ar"),
-    "quality": (quality.show, "Quality", "fact_check"),
-    "export": (export.show, "Export", "download"),
-    "setup": (setup.show, "Set-up", "tune"),
-    "team": (team.show, "Team", "group"),
-    "project": (project.show, "Project", "folder"),
+    "adjudicate": ("review.show_adjudication", "Adjudicate", "balance"),
+    "explore": ("explore.show", "Explore", "view_in_ar"),
+    "quality": ("quality.show", "Quality", "fact_check"),
+    "models": ("models.show", "Models", "model_training"),
+    "export": ("export.show", "Export", "download"),
+    "setup": ("setup.show", "Set-up", "tune"),
+    "team": ("team.show", "Team", "group"),
+    "project": ("project.show", "Project", "folder"),
 }
 
 
-def _time_left(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+def _late(function: str) -> Callable[[], None]:
+    """Some pages' libraries take seconds to import, which the first card should not wait for."""
+    module, name = function.split(".")
+    return lambda: getattr(importlib.import_module(f".{module}", __package__), name)()
 
 
 @st.fragment(run_every=1)
@@ -38,20 +42,15 @@ def _prelabelling() -> None:
     if (member := state.member_in_view()) is None or not member.is_lead:
         return
     current = member.project
-    job = prelabel.latest_job(open_database(), current)
+    job = jobs.latest_job(open_database(), current, "prelabel")
     if job and job.is_open:
-        told = (
-            f"{job.done:,} of {job.total:,}, about {_time_left(job.seconds_left or 0)} left"
-            if job.total
-            else "starting"
-        )
-        st.progress(min(job.done / max(job.total, 1), 1.0), f"Pre-labelling  \n{told}")
+        job_progress(job, "Pre-labelling")
         if st.button("Stop", type="tertiary", icon=":material/stop_circle:"):
-            prelabel.cancel_prelabelling(open_database(), current)
+            jobs.cancel(open_database(), current, "prelabel")
     elif job and job.state != "done":
         notice(
-            f"Pre-labelling failed: {job.error}" if job.error else "Pre-labelling was stopped.",
-            "error" if job.error else "info",
+            f"Pre-labelling failed: {job.message}" if job.message else "Pre-labelling was stopped.",
+            "error" if job.message else "info",
         )
         if st.button("Go on pre-labelling"):
             prelabel.start_prelabelling(open_database(), current)
@@ -81,12 +80,12 @@ def _sidebar(member: Member) -> None:
 def _pages(member: Member | None) -> dict[str, st.Page]:
     """Only those that this person may open: Streamlit runs no other."""
     if leads := leads_any(open_database(), state.user()):
-        first = st.Page(start.show, title="Start", icon=":material/add_circle:", default=True)
+        first = st.Page(_late("start.show"), title="Start", icon=":material/add_circle:", default=True)
     else:
         first = st.Page(lambda: state.go_to("review"), title="Affectory", default=True, visibility="hidden")
     allowed = EVERYONES_PAGES | (LEADS_PAGES if (member.is_lead if member else leads) else {})
     return {"start": first} | {
-        path: st.Page(show, title=title, icon=f":material/{icon}:", url_path=path)
+        path: st.Page(_late(show), title=title, icon=f":material/{icon}:", url_path=path)
         for path, (show, title, icon) in allowed.items()
     }
 

@@ -4,7 +4,7 @@ import streamlit as st
 
 from ..storage.db.projects import Project
 from ..values import counted
-from ..workflows import prelabel, projects
+from ..workflows import jobs, prelabel, projects, versions
 from ..workflows.access import memberships
 from ..workflows.backups import back_up, backup_name
 from ..workflows.projects import open_database
@@ -34,7 +34,7 @@ def show() -> None:
 
 def _prelabels(project: Project) -> None:
     database = open_database()
-    left, job = prelabel.coverage(database, project), prelabel.latest_job(database, project)
+    left, job = prelabel.coverage(database, project), jobs.latest_job(database, project, "prelabel")
     idle = not (job and job.is_open)
     if left.unlabelled and idle and st.button(f"Pre-label the {counted(left.unlabelled, 'item')} without a pre-label"):
         prelabel.start_prelabelling(database, project)
@@ -47,7 +47,7 @@ def _prelabels(project: Project) -> None:
         if st.button("Pre-label them anyway"):
             prelabel.start_prelabelling(database, project, any_language=True)
             st.rerun()
-    if bundled := prelabel.newer_bundled_model(project):
+    if bundled := versions.newer_bundled_model(database, project):
         notice(
             f"This project uses {project.version.name}. Affectory now ships with {bundled}. "
             "Changing keeps every rating."

@@ -2,25 +2,19 @@
 
 from collections.abc import Mapping
 
-import pandas as pd
 import streamlit as st
 
 from ..values import counted
 from ..workflows.figures import Figures
 from ..workflows.interval_plots import interval_figure
 from ..workflows.projects import open_database
-from ..workflows.quality import Quality, Row, filled_columns, quality
+from ..workflows.quality import Quality, quality
 from . import exclusions, state
-
-
-def _table(rows: list[Row]) -> None:
-    st.dataframe(pd.DataFrame(filled_columns(rows)), hide_index=True, height="content")
+from .parts import chart, table
 
 
 def _plot(series: Mapping[str, Mapping[str, Figures]], measure: str, title: str) -> None:
-    if figure := interval_figure(series, measure, title):
-        config = {"displaylogo": False, "showSendToCloud": False, "modeBarButtons": [["toImage"]]}
-        st.plotly_chart(figure, height=figure.layout.height, config=config)
+    chart(interval_figure(series, measure, title))
 
 
 def _agreement(report: Quality) -> None:
@@ -31,11 +25,11 @@ def _agreement(report: Quality) -> None:
         return
     st.caption("With 95% bootstrap intervals. A pre-label pulls raters together, so report the blind figures.")
     _plot({name: own.fields for name, own in apart.items()}, "alpha", "Krippendorff's alpha")
-    _table(report.agreement_rows())
+    table(report.agreement_rows())
     if rows := report.emotion_rows():
         with st.expander("Each emotion"):
             _plot({name: own.each_emotion for name, own in apart.items()}, "alpha", "Alpha of each emotion")
-            _table(rows)
+            table(rows)
 
 
 def _pull(report: Quality) -> None:
@@ -47,14 +41,14 @@ def _pull(report: Quality) -> None:
         side: {name: own.only(side, "distance") for name, own in report.pull.items()} for side in ("blind", "assisted")
     }
     _plot(sides, "distance", "Mean distance to the model")
-    _table(report.pull_rows())
+    table(report.pull_rows())
 
 
 def _annotators(report: Quality) -> None:
     if not report.annotators:
         st.write("No rating has a named annotator.")
         return
-    _table(report.pace_rows())
+    table(report.pace_rows())
     st.caption(
         "Offset: how far above the others someone rates the same items, in scale points. "
         "Spread: their SD over the others', so below 1 is a narrower use of the scale."
@@ -64,13 +58,13 @@ def _annotators(report: Quality) -> None:
         for dimension in report.pull
     }
     _plot(series, "offset", "Offset from the others")
-    _table(report.offset_rows())
+    table(report.offset_rows())
 
 
 def _reference(report: Quality) -> None:
     if rows := report.reference_rows():
         st.caption("Errors are in scale points. Reference ratings never enter a verdict.")
-        _table(rows)
+        table(rows)
     else:
         st.write(
             "To score annotators and the model against gold items or self-reports, import those as reference ratings."

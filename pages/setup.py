@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from ..storage.db.projects import Project
-from ..study import MAX_RATERS, QUESTIONS, Study
+from ..study import MAX_RATERS, ORDERS, QUESTIONS, Study
 from ..values import DIMENSIONS
 from ..workflows.projects import open_database
 from ..workflows.setup import set_up, showable_columns
@@ -24,7 +24,8 @@ def _task(project: Project) -> dict[str, Any]:
         "shown_columns": left.multiselect(
             "Columns that annotators see", showable_columns(project), study.shown_columns, placeholder="None"
         ),
-        "guidelines": right.text_area("Guidelines, which the card shows on the # key", study.guidelines, height=220),
+        "order": left.selectbox("Order of the queue", ORDERS, list(ORDERS).index(study.order), ORDERS.__getitem__),
+        "guidelines": right.text_area("Guidelines, which the card shows on the # key", study.guidelines, height=290),
     }
 
 

@@ -172,3 +172,13 @@ class Server:
 def launch_chromium(playwright):
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     return playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+
+
+def peak_megabytes(*arguments):
+    """A command's peak memory and its messages. A small process starts it, as a child inherits the peak."""
+    script = (
+        "import resource, subprocess, sys; subprocess.run([sys.executable, '-m', 'affectory', *sys.argv[1:]]); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> (20 if sys.platform == 'darwin' else 10))"
+    )
+    ran = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
+    return int(ran.stdout), ran.stderr

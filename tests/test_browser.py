@@ -246,3 +246,35 @@ def test_the_project_page_backs_up_renames_archives_and_deletes(app, cli):
     app.click("Archive")
     app.sees("No texts yet")
     assert cli("projects").stdout == "copy\t2 items\tarchived\n"
+
+
+def test_corrections_reach_the_next_cards_and_the_models_page_rolls_them_back(app, cli):
+    app.review(sentences(120))
+    assert app.values()[1] > 3
+    for _ in range(12):
+        app.card()
+        app.type(" 1\n")
+    in_view = app.card(), app.values()
+    wait_until(lambda: app.page.wait_for_timeout(200) or "-v" in frame()["model_name"][0])
+    assert (app.card(), app.values()) == in_view
+    for _ in range(8):
+        app.type(" 1\n")
+        app.saved()
+    assert app.values()[1] <= 2
+
+    app.go_to("Models")
+    app.sees("There are no blind ratings")
+    app.fill("Unrated items to draw", "5")
+    app.click("Draw a validation sample")
+    app.sees("Drew 5 items")
+    app.page.get_by_role("tab", name="Fine-tune").click()
+    app.click("Fine-tune")
+    app.sees("Fine-tuning takes 50 rated items")
+    app.page.get_by_role("tab", name="Versions").click()
+    assert app.download("Download").suffix == ".zip"
+    app.choose("Version", "1. ")
+    app.click("Use and freeze")
+    app.sees("and frozen")
+    assert frame()["model_arousal"].min() > 3
+    app.go_to("Review")
+    app.sees("Blind item")

@@ -1,11 +1,24 @@
+import gzip
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import cards, decision, frame, make_project, read_csv, send, sentences, write_csv, write_jsonl
+from helpers import (
+    cards,
+    decision,
+    frame,
+    make_project,
+    peak_megabytes,
+    read_csv,
+    send,
+    sentences,
+    write_csv,
+    write_jsonl,
+)
 from sqlalchemy import func, select
 
 import affectory
@@ -180,3 +193,26 @@ def test_a_killed_import_shows_nothing_and_the_next_one_clears_it_away(database)
     assert frame()["text"].tolist() == ["Already here"]
     assert affectory.open_project("study").add(["way"], prelabel=False).added == 1
     assert sorted(card.text for card in cards(make_project(["way"], prelabel=False))) == ["Already here", "way"]
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
+def test_memory_does_not_grow_with_the_rows(ending):
+    def peak(count):
+        table = pd.DataFrame({"id": range(count), "text": "The weather was fine all day, and so were we. " * 8})
+        write = {
+            "csv": table.to_csv,
+            "parquet": table.to_parquet,
+            "jsonl": partial(table.to_json, orient="records", lines=True),
+        }
+        write[ending](f"in.{ending}")
+        return peak_megabytes("import", f"in.{ending}", "--project", f"of {count}", "--no-prelabel")[0]
+
+    # The larger file has 60 MB more.
+    assert peak(170_000) - peak(20_000) < 25
+
+
+def test_a_small_file_that_unpacks_past_the_limit_is_refused_in_little_memory():
+    Path("bomb.csv.gz").write_bytes(gzip.compress(b"text\n") + gzip.compress(b"a\n" * 1_000_000) * 6)
+    megabytes, told = peak_megabytes("import", "bomb.csv.gz", "--project", "study")
+    assert "more than 5,000,000 rows" in told
+    assert megabytes < 300

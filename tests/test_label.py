@@ -5,6 +5,7 @@ import pytest
 from helpers import frame, make_project, read_csv, read_jsonl, write_csv
 
 import affectory
+from affectory.cli.main import main
 
 MODEL = ["model_valence", "model_arousal", "model_dominance", "model_emotions", "model_words", "model_name"]
 GERMAN = ["Ich bin heute sehr glücklich und zufrieden.", "Das war ein schrecklicher Tag.", "Wir gehen morgen ins Kino."]
@@ -90,3 +91,11 @@ def test_another_language_gets_no_prelabels_unless_overruled(cli):
 )
 def test_slang_numbers_and_a_stray_foreign_line_are_not_another_language(texts):
     assert affectory.label(texts)["model_name"].notna().all()
+
+
+def test_the_docs_name_every_command():
+    docs = "".join(path.read_text() for path in (Path(__file__).parents[1] / "docs").glob("*.md"))
+    assert [name for name in main.commands if f"affectory {name}" not in docs] == []
+    assert [
+        name for group in ("users", "models", "projects") for name in main.commands[group].commands if name not in docs
+    ] == []

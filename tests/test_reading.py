@@ -18,6 +18,7 @@ from helpers import frame, make_project, write_csv, write_jsonl
 
 import affectory
 from affectory.storage.files import table as limits
+from affectory.storage.files.reading import open_table
 from affectory.values import AffectoryError
 
 ROWS = [
@@ -269,3 +270,9 @@ def test_the_limits_are_refused_before_anything_is_read_in(cli, monkeypatch):
 def test_a_text_at_the_limit_is_taken(cli):
     write_csv("in.csv", [["text"], ["good day. " * 10_000]])
     assert len(cli.rows("label", "in.csv")[0]["text"]) == 100_000
+
+
+def test_a_large_json_file_on_one_line_is_read():
+    Path("big.json").write_text(json.dumps([{"text": "x" * 90_000}] * 200))
+    with open_table(Path("big.json")) as table:
+        assert sum(len(batch.places) for batch in table.batches()) == 200

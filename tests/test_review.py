@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sqlalchemy.exc import IntegrityError
 
 from affectory.storage.db import jobs, queue, tables
+from affectory.workflows import jobs as running
 from affectory.workflows import prelabel, review
 from affectory.workflows.projects import free_name
 
@@ -113,11 +114,11 @@ def test_prelabelling_follows_the_queue_and_goes_on_after_an_interruption(databa
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        prelabel.run_free_job(database, "cpu", interrupt)
+        running.run_free_job(database, "prelabel", "cpu", interrupt)
     ready = cards(project)
     assert [card.item for card in ready] == order[:32]
     assert all(card.prelabel for card in ready)
-    job = prelabel.finish_prelabelling(database, project, "cpu", lambda *_: None)
+    job = running.finish(database, project, "prelabel", "cpu", lambda *_: None)
     assert (job.state, job.done, job.total, job.device[:3]) == ("done", 150, 150, "CPU")
     with database.reading() as connection:
         stored = connection.execute(tables.encodings.select()).all()
@@ -127,9 +128,7 @@ def test_prelabelling_follows_the_queue_and_goes_on_after_an_interruption(databa
 def test_a_cancelled_job_stops(database):
     project = make_project(sentences(150), prelabel=False)
     prelabel.start_prelabelling(database, project)
-    job = prelabel.finish_prelabelling(
-        database, project, "cpu", lambda *_: prelabel.cancel_prelabelling(database, project)
-    )
+    job = running.finish(database, project, "prelabel", "cpu", lambda *_: running.cancel(database, project, "prelabel"))
     assert (job.state, prelabel.coverage(database, project).unlabelled) == ("cancelled", 150 - 32)
 
 

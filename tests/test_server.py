@@ -1,11 +1,13 @@
 import json
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import msgspec
-from helpers import WEBSOCKET, Server, cards, decision, frame, make_project, sentences, wait_until
+from helpers import WEBSOCKET, Server, cards, decision, frame, make_project, read_csv, sentences, wait_until, write_csv
 
-from affectory.workflows import prelabel
+from affectory.workflows import jobs, prelabel
 
 JSON = {"Content-Type": "application/json"}
 
@@ -37,7 +39,7 @@ def test_only_the_apps_own_pages_on_this_machine_are_answered():
         assert server.request("/_stcore/stream", WEBSOCKET | own)[0] == 101
         for _ in range(2):
             status, answer, _ = server.request(route, JSON | own, body)
-            assert (status, json.loads(answer)) == (200, {"refused": {}})
+            assert (status, json.loads(answer)) == (200, {"refused": {}, "version": 1})
         assert len(frame(layout="ratings")) == 1
         if (sockets := Path("/proc/net/tcp")).exists():
             listening = [line.split()[1] for line in sockets.read_text().splitlines() if line.split()[3] == "0A"]
@@ -54,8 +56,28 @@ def test_prelabelling_goes_on_after_the_server_is_killed(database):
     project = make_project(sentences(800), prelabel=False)
     prelabel.start_prelabelling(database, project)
     with Server():
-        wait_until(lambda: prelabel.latest_job(database, project).done)
+        wait_until(lambda: jobs.latest_job(database, project, "prelabel").done)
     assert prelabel.coverage(database, project).unlabelled
     with Server():
-        wait_until(lambda: prelabel.latest_job(database, project).state == "done", 120)
+        wait_until(lambda: jobs.latest_job(database, project, "prelabel").state == "done", 120)
     assert frame()["model_valence"].notna().all()
+
+
+def test_people_save_and_export_while_a_30_mb_file_is_imported():
+    project = make_project(sentences(3000), prelabel=False)
+    write_csv(
+        "big.csv",
+        [["id", "text"], *([number, "The day was long, and we were tired. " * 16] for number in range(50_000))],
+    )
+    saved, route = 0, f"/api/projects/{project.uid}/decisions"
+    with Server() as server:
+        for command in (["import", "big.csv", "--no-prelabel"], ["export", "-o", "all.csv"]):
+            before = saved
+            with subprocess.Popen([sys.executable, "-m", "affectory", *command, "--project", "study"]) as other:
+                while other.poll() is None:
+                    made = decision(cards(project)[0], vad=(5, 5, 5))
+                    assert json.loads(server.request(route, body={"decisions": [made]}).body)["refused"] == {}
+                    saved += 1
+            assert (other.returncode, saved > before) == (0, True)
+    exported = [row["id"] for row in read_csv("all.csv")]
+    assert (len(exported), len(set(exported)), len(frame(layout="ratings"))) == (53_000, 53_000, saved)

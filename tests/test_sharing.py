@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import affectory
-from affectory.storage.db import projects, queue, tables
+from affectory.storage.db import queue
 from affectory.workflows import explore, review
 from affectory.workflows.projects import free_name
 
@@ -131,13 +131,11 @@ def test_all_raters_of_an_item_see_the_same_prelabel_though_the_model_changes(da
     (first,) = cards(project, "ann")
     if rates_first:
         send(project, decision(first), user="ann")
-    with database.writing() as connection:
-        projects.use_model(connection, project.id, project.version.digest, "newer")
-    affectory.open_project("study").prelabel()
-    with database.writing() as connection:
-        connection.execute(tables.prelabels.update().values(valence=0, words="other"))
-    assert frame()["model_valence"][0] == 1
-    assert cards(project, "bob") == [first]
+    make_project(pd.DataFrame({"text": sentences(30)[1:], "valence": 1}), ratings=True, study={"raters": 1})
+    assert "Adapted" in affectory.open_project("study").adapt()
+    assert frame()["model_valence"][0] < first.prelabel.vad[0] - 2
+    set_up(raters=2, order="file")
+    assert cards(project, "bob")[0] == first
 
 
 def test_a_tenth_is_blind_by_default_with_all_raters_and_no_prelabel_is_sent(database):
@@ -160,6 +158,19 @@ def test_a_tenth_is_blind_by_default_with_all_raters_and_no_prelabel_is_sent(dat
     }
     assert explore.item_text(database, project, blind[0].item) == "Fine."
     assert review.open_review(database, member(project), blind[0].item).asked.prelabel
+
+
+def test_the_queue_can_follow_the_file_also_after_more_imports_and_nobody_loses_their_cards():
+    texts = pd.DataFrame({"text": sentences(90), "talk": [None] * 85 + ["a", "b", "a", None, "b"]})
+    project = make_project(texts[:87], group_column="talk", prelabel=False)
+    held = {card.text for card in cards(project, "ann")}
+    set_up(order="file")
+    make_project(texts[87:], group_column="talk", prelabel=False)
+    in_order = [texts["text"][row] for row in (*range(86), 87, 86, 89, 88)]
+    others = [card.text for card in finish(project, "bob")]
+    assert held.isdisjoint(others)
+    assert sorted(others, key=in_order.index) == others
+    assert [card.text for card in finish(project, "ann")] == [text for text in in_order if text not in others]
 
 
 def test_raising_the_blind_share_withholds_the_prelabels_at_once():

@@ -78,7 +78,7 @@ def _disputes(connection: Connection, lead: Member, ids: Sequence[int]) -> list[
         opinions += [Opinion(own.annotator, None, None, own.note or "") for own in verdict.flags]
         proposal = _proposal(verdict_of(verdict.ratings, project.study).answer, project)
         # People's ratings are weighed here. The model has no vote.
-        plain = replace(card, prelabel=None, blind=False, words=[])
+        plain = replace(card, prelabel=None, blind=False, words=[], margins=None)
         disputes.append(Dispute(**vars(plain), opinions=opinions, proposal=proposal))
     return disputes
 

@@ -36,7 +36,7 @@ def back_up(database: Database, output: Path, project: Project | None = None) ->
             database.copy_to(copy.path)
         else:
             with database.reading() as source, copy.writing() as target:
-                copy_project(source, stored.find_project(source, id=project.id) or project, target, project.name)
+                copy_project(source, stored.reloaded(source, project), target, project.name)
         with copy.reading() as connection:
             names, digests = [own.name for own in stored.list_projects(connection)], stored.model_digests(connection)
         if not names:

@@ -61,6 +61,8 @@ class Card:
     blind: bool
     """Whether a pre-label is withheld, and not just lacking."""
     words: list[str]
+    margins: Sequence[float | None] | None
+    """Half of the pre-label's 80% intervals, on the unit range."""
     decisions: list[Sent]
 
 
@@ -145,6 +147,7 @@ def cards_of(
             prelabel,
             not prelabel and current is not None,
             split_list(offer.words) if offer and prelabel else [],
+            offer.margins if offer and prelabel else None,
             own,
         )
     return [cards[item] for item in ids if item in cards]

@@ -87,8 +87,8 @@ class Datasheet:
 
     def _agreement(self, item_ids: Collection[int]) -> str:
         selection = self._selection
-        ratings = rating_table(selection.connection, selection.project)
-        ratings = ratings[(ratings["action"] == "rate") & ratings["item_id"].isin(item_ids)]
+        ratings = rating_table(selection.connection, selection.project, "rate")
+        ratings = ratings[ratings["item_id"].isin(item_ids)]
         if selection.options.annotator is not None:
             ratings = ratings[ratings["annotator"] == selection.options.annotator]
         apart = [agreement_of(own, selection.project).fields for _, own in by_condition(ratings)]

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from ..storage.db import accounts, decisions, exclusions, queue
+from ..storage.db import accounts, decisions, exclusions, jobs, queue
 from ..storage.db.database import Database
 from ..storage.db.exclusions import Exclusion
 from ..storage.db.projects import Project
@@ -78,6 +78,7 @@ def set_aside(
         elif conditions["user_id"]:
             queue.release(connection, project, conditions["user_id"])
         added = exclusions.add_exclusion(connection, project, reason.strip(), **conditions)
+        jobs.add_job(connection, project.id, "adapt")
         return next(own for own in exclusions.list_exclusions(connection, project) if own.id == added)
 
 
@@ -86,6 +87,7 @@ def take_back(database: Database, project: Project, number: int) -> None:
         if number not in (own.id for own in exclusions.list_exclusions(connection, project)):
             raise AffectoryError(f"The project has no exclusion {number}. `affectory exclude` lists them.")
         exclusions.remove_exclusion(connection, project, number)
+        jobs.add_job(connection, project.id, "adapt")
 
 
 def all_exclusions(database: Database, project: Project) -> list[Exclusion]:

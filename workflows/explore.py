@@ -6,7 +6,7 @@ import numpy as np
 
 from ..storage.db import decisions, items
 from ..storage.db.database import Database
-from ..storage.db.projects import Project
+from ..storage.db.projects import Project, reloaded
 from ..values import DIMENSIONS, Floats, split_list
 from .verdicts import UNREVIEWED, verdicts_of
 
@@ -29,6 +29,7 @@ class Points:
 
 def points(database: Database, project: Project) -> Points:
     with database.reading() as connection:
+        project = reloaded(connection, project)
         found = items.sample_items(connection, project, MAX_POINTS / project.item_count)
         verdicts = verdicts_of(decisions.standing_decisions(connection, project, among=found.ids), project.study)
         held_back = items.count_held_back(connection, project)

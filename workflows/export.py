@@ -13,7 +13,8 @@ from sqlalchemy import Connection
 from ..storage.db import decisions, exclusions, items
 from ..storage.db.database import Database
 from ..storage.db.items import Items
-from ..storage.db.projects import Project
+from ..storage.db.projects import Project, reloaded
+from ..storage.db.versions import margins_of
 from ..storage.files.columns import require_column
 from ..storage.files.reading import open_table
 from ..storage.files.table import Cell, Column, cell_texts, names_beside
@@ -60,7 +61,8 @@ class Selection:
     """The items that an export's filters let through, with their verdicts, all read at one moment."""
 
     def __init__(self, connection: Connection, project: Project, options: ExportOptions) -> None:
-        self.connection, self.project, self.options = connection, project, options
+        self.connection, self.project, self.options = connection, reloaded(connection, project), options
+        self.margins = margins_of(connection, self.project.version)
         if options.only is not None and options.only not in FILTERS:
             raise AffectoryError(f"There is no filter {options.only!r}. Use one of: {', '.join(FILTERS)}.")
         names = decisions.annotators(connection, project) if options.annotator or options.anonymise else []
@@ -173,6 +175,7 @@ def _item_cells(selection: Selection, chunk: Items, verdicts: Sequence[Verdict])
         [_votes(own) if own.ratings else None for own in verdicts],
         ["\n".join(flag.note for flag in own.flags if flag.note) or None if own.flags else None for own in verdicts],
         [project.scales.brief()] * len(verdicts),
+        *layouts.interval_columns(chunk.model_vad, selection.margins, project.scales),
         *([filled] if filled else []),
     ]
 
@@ -214,8 +217,8 @@ def table_of(selection: Selection) -> tuple[list[Column], Iterator[Cells]]:
     options, own = selection.options, selection.project.columns
     if options.layout == "items":
         ours, reserved, cells = (
-            [*layouts.ITEMS, *[layouts.FILLED] * options.fill],
-            [*layouts.ITEMS, layouts.FILLED],
+            [*layouts.ITEMS, *layouts.intervals_for(selection.margins), *[layouts.FILLED] * options.fill],
+            [*layouts.ITEMS, *layouts.INTERVALS, layouts.FILLED],
             _item_cells,
         )
     elif options.layout not in ("ratings", "references"):

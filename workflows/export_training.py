@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from ..storage.db import items
+from ..storage.db import items, order
 from ..storage.db import projects as stored
 from ..storage.db.database import Database
 from ..storage.db.projects import Project
@@ -14,7 +14,8 @@ from ..storage.files.writing import whole_folder
 from ..values import DIMENSIONS, AffectoryError
 from .datasheet import Datasheet
 from .export import ExportOptions, Selection, filled_answers, model_cells
-from .splits import SPLITS, Candidate, assign_splits, same_text
+from .splits import SPLITS, Candidate, assign_splits
+from .texts import same_text
 from .verdicts import votes_of
 
 FEATURES = {
@@ -32,10 +33,12 @@ FEATURES = {
 
 
 def _candidates(selection: Selection) -> Iterator[Candidate]:
+    drawn = {item for item, *_ in order.validation_items(selection.connection, selection.project)}
     for chunk, verdicts in selection.chunks():
         for item, text, group, verdict in zip(chunk.ids, chunk.texts, chunk.groups, verdicts, strict=True):
             rated = verdict.is_reviewed
-            yield Candidate(item, same_text(text), group, rated, rated and verdict.blind_count == len(verdict.ratings))
+            blind = rated and verdict.blind_count == len(verdict.ratings)
+            yield Candidate(item, same_text(text), group, rated, blind, item in drawn)
 
 
 def _dataset_card(splits: list[str]) -> str:
@@ -63,6 +66,7 @@ def export_training(database: Database, project: Project, output: Path, options:
         if not written:
             raise AffectoryError("There are no reviewed items to export. Review some first, or use --fill.")
         (draft / "labels.txt").write_text("".join(f"{name}\n" for name in project.emotions.names), encoding="utf-8")
+        (draft / "scales.txt").write_text(f"{project.scales}\n", encoding="utf-8")
         (draft / "datasheet.md").write_text(datasheet.markdown(written), encoding="utf-8")
         (draft / "README.md").write_text(
             _dataset_card([split for split in SPLITS if datasheet.sizes[split]]), encoding="utf-8"

@@ -10,6 +10,7 @@ from ..core.statistics import Estimate
 from ..values import counted
 
 FEWEST_ITEMS = 5
+Row = dict[str, object]
 
 
 @dataclass(frozen=True)
@@ -50,3 +51,13 @@ class Figures:
             record[name] = None if math.isnan(own.value) else own.value
             record[f"{name}_interval"] = None if math.isnan(own.low + own.value) else [own.low, own.high]
         return {**record, "n_items": self.n_items, "note": self.note}
+
+
+def figure_row(figures: Figures, titles: dict[str, str], **first: str) -> Row:
+    cells = {title: figures.written(name) for name, title in titles.items()}
+    return {**first, "Items": figures.n_items, **cells, "Note": figures.note or ""}
+
+
+def filled_columns(rows: list[Row]) -> list[Row]:
+    """Without the columns that are empty throughout."""
+    return [{name: cell for name, cell in row.items() if any(own[name] != "" for own in rows)} for row in rows]

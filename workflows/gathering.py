@@ -63,7 +63,6 @@ class Gatherer:
             hashed=hashed,
             extra=self._extras(batch),
             group_key=groups,
-            rank=[None if group is None else _group_rank(group) for group in groups] if groups else None,
             position=None if roles.order is None else list(map(self._position, batch.places, batch.cells[roles.order])),
             speaker=speakers,
             annotator=annotators,
@@ -99,8 +98,3 @@ def _keys(given: Sequence[str | None], texts: Sequence[str]) -> tuple[Sequence[s
         return cast(Sequence[str], given), None
     keys = [key or text_hash(text) + "-1" for key, text in zip(given, texts, strict=True)]
     return keys, [0 if key else 1 for key in given]
-
-
-def _group_rank(group: str) -> int:
-    """Random-looking and in the range of single items' ranks, but the same in every import."""
-    return int(text_hash(group)[:12], 16) - 2**47

@@ -16,7 +16,6 @@ from ..storage.files.columns import find_column, require_column, text_column
 from ..storage.files.table import Column, Table
 from ..values import EMOTION_SETS, AffectoryError, EmotionSet, Progress, Scales, counted, no_progress
 from .gathering import Gatherer
-from .prelabel import PRELABEL
 from .projects import checked_name, keep_model
 from .ratings_in import RatingReader, has_rating_columns, own_layout, scale_in_file
 from .splitting import Roles, split_rows
@@ -156,7 +155,8 @@ def _new_project(
     folder = ModelFolder.open(model)
     keep_model(database, folder.path, folder.digest)
     with transaction(connection):
-        return stored.create_project(connection, name, scales, emotions, folder.digest, folder.name)
+        adaptation = folder.manifest.adaptation.model_dump_json()
+        return stored.create_project(connection, name, scales, emotions, folder.digest, folder.name, adaptation)
 
 
 def _merged_columns(project: Project, table: Table, own: dict[int, str]) -> list[tuple[str, str]]:
@@ -224,7 +224,9 @@ def import_table(
             if guest:
                 accounts.set_role(connection, project.id, guest.id, "lead")
             if prelabelling := options.prelabel and not language:
-                jobs.add_job(connection, project.id, PRELABEL)
+                jobs.add_job(connection, project.id, "prelabel")
+            if ratings:
+                jobs.add_job(connection, project.id, "adapt")
         read_ratings, replaced = stage.count_ratings()
         project = stored.find_project(connection, id=project.id) or project
 

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ..core.models.adaptation import Adaptation
 from ..core.models.folder import ModelFolder
 from ..core.runtime.naming import Namer
 from ..core.runtime.predictor import Predictor, open_runtime
 from ..storage.files.columns import text_column
 from ..storage.files.table import Batch, Cell, Column, Table, names_beside
 from ..storage.files.writing import check_ending, write_table
-from ..values import AffectoryError, Encodings, Prelabels, Progress, Scales
+from ..values import AffectoryError, Prelabels, Progress, Scales
 from . import layouts
 from .texts import LanguageSample, has_text, language_message, texts_of
 
@@ -22,14 +23,14 @@ class Labeller:
     """A loaded model."""
 
     def __init__(self, folder: ModelFolder, device: str) -> None:
-        self._predictor = Predictor(folder, open_runtime(folder, device))
-        self._namer = Namer(folder)
+        predictor = Predictor(folder, open_runtime(folder, device))
+        self.encode = predictor.encode
+        self.namer = Namer(folder)
         self.name = folder.name
-        self.device = self._predictor.runtime.description
+        self.device = predictor.runtime.description
 
-    def __call__(self, texts: Sequence[str], emotions: Sequence[str] | None = None) -> tuple[Encodings, Prelabels]:
-        encodings = self._predictor.encode(texts)
-        return encodings, self._namer.prelabels(encodings, emotions)
+    def __call__(self, texts: Sequence[str]) -> Prelabels:
+        return self.namer.prelabels(self.encode(texts))
 
 
 @lru_cache(maxsize=2)
@@ -52,24 +53,41 @@ class LabelOptions:
     any_language: bool = False
 
 
-def _settings(options: LabelOptions) -> tuple[str | Path | None, Scales, Sequence[str] | None]:
-    """The model, the scales, and the emotions that may be named."""
+@dataclass(frozen=True)
+class _Settings:
+    folder: ModelFolder
+    name: str
+    scales: Scales
+    margins: Sequence[float | None]
+    emotions: Sequence[str] | None = None
+    adaptation: Adaptation | None = None
+
+
+def _settings(options: LabelOptions) -> _Settings:
     if options.project is None:
-        return options.model, Scales.parse(options.scale) if options.scale else Scales(), None
+        scales, folder = Scales.parse(options.scale) if options.scale else Scales(), ModelFolder.open(options.model)
+        return _Settings(folder, load_labeller(folder.path, options.device).name, scales, folder.manifest.margins)
     if options.model or options.scale:
         raise AffectoryError("A project has its own model and scales. Leave out --model and --scale, or --project.")
-    from .projects import model_path, open_database, project_named
+    from ..storage.db.versions import margins_of
+    from .projects import open_database, project_named
+    from .versions import adaptation_of, folder_of
 
     database = open_database()
     project = project_named(database, options.project)
-    return model_path(database, project.version.digest), project.scales, project.emotions.names
+    with database.reading() as connection:
+        margins, adaptation = margins_of(connection, project.version), adaptation_of(connection, project.version)
+    folder = folder_of(database, project.version)
+    return _Settings(folder, project.version.name, project.scales, margins, project.emotions.names, adaptation)
 
 
 class Labelling:
     """A table that has been read through once, so that nothing is written for a bad file."""
 
     def __init__(self, table: Table, options: LabelOptions) -> None:
-        model, self._scales, self._emotions = _settings(options)
+        self._settings = _settings(options)
+        self.model_name = self._settings.name
+        self.columns = [*layouts.MODEL, *layouts.intervals_for(self._settings.margins)]
         self._table = table
         self._column = text_column(table, options.text_column)
         self._row_count = 0
@@ -80,10 +98,10 @@ class Labelling:
         if not options.any_language and (language := sample.other_language()):
             raise AffectoryError(f"{language_message(table.name, language)} Use --any-language to label it anyway.")
         self.text_column = table.names[self._column]
-        self.labeller = load_labeller(model, options.device)
+        self.labeller = load_labeller(self._settings.folder.path, options.device)
 
     def batches(self, progress: Progress) -> Iterator[tuple[Batch, list[Sequence[Cell]]]]:
-        """Each batch of the table, with its `layouts.MODEL` columns."""
+        """Each batch of the table, with the model's `columns`."""
         done = 0
         for batch in self._table.batches():
             progress(done, self._row_count)
@@ -97,11 +115,14 @@ class Labelling:
         emotions: list[Cell] = [None] * len(texts)
         words, model = emotions.copy(), emotions.copy()
         if rows:
-            _, labels = self.labeller([texts[row] for row in rows], self._emotions)
+            encodings = self.labeller.encode([texts[row] for row in rows])
+            labels = self.labeller.namer.prelabels(encodings, self._settings.emotions, self._settings.adaptation)
             vad[rows] = labels.vad
             for row, named, nearest in zip(rows, labels.emotions, labels.words, strict=True):
-                emotions[row], words[row], model[row] = named, nearest, self.labeller.name
-        return [*layouts.scaled_columns(vad, self._scales), emotions, words, model]
+                emotions[row], words[row], model[row] = named, nearest, self.model_name
+        scales = self._settings.scales
+        intervals = layouts.interval_columns(vad, self._settings.margins, scales)
+        return [*layouts.scaled_columns(vad, scales), emotions, words, model, *intervals]
 
 
 def label_file(
@@ -110,13 +131,13 @@ def label_file(
     """Gives notes for the user."""
     check_ending(output)
     labelling = Labelling(table, options)
-    own_names = names_beside(table.names, layouts.names(*layouts.MODEL))
+    own_names = names_beside(table.names, layouts.names(*labelling.columns))
     own = [Column(name, column.kind) for name, column in zip(own_names, table.columns, strict=True)]
     batches = (batch.cells + model for batch, model in labelling.batches(progress))
-    notes = write_table(output, [*own, *layouts.MODEL], batches, exact=exact)
+    notes = write_table(output, [*own, *labelling.columns], batches, exact=exact)
     labeller = labelling.labeller
     return [
         *table.notes,
         *notes,
-        f"Labelled the column {labelling.text_column!r} with {labeller.name} on the {labeller.device}.",
+        f"Labelled the column {labelling.text_column!r} with {labelling.model_name} on the {labeller.device}.",
     ]

@@ -16,6 +16,7 @@ def _answer(prefix: str = "") -> list[Column]:
 
 IDENTITY = (Column("id", "text"), Column("text", "text"))
 MODEL = (*_answer("model_"), Column("model_words", "names"), Column("model_name", "text"))
+INTERVALS = tuple(Column(f"model_{name}_{end}", "number") for name in DIMENSIONS for end in ("low", "high"))
 FILLED = Column("filled_from_model", "boolean")
 ITEMS = (
     *_answer(),
@@ -51,3 +52,15 @@ def scaled_columns(unit: Floats, scales: Scales) -> list[Sequence[Cell]]:
     """A model's V, A and D as three columns, empty where it gave none."""
     values = scales.from_unit(unit).round(DECIMALS) + 0.0
     return list(np.where(np.isnan(values), None, values).T.tolist())  # type: ignore[call-overload]
+
+
+def intervals_for(margins: Sequence[float | None]) -> Sequence[Column]:
+    return () if all(own is None for own in margins) else INTERVALS
+
+
+def interval_columns(unit: Floats, margins: Sequence[float | None], scales: Scales) -> list[Sequence[Cell]]:
+    """The `INTERVALS`, or no columns for a model that has none."""
+    if not intervals_for(margins):
+        return []
+    ends = (scaled_columns((unit + side * np.array(margins, float)).clip(0, 1), scales) for side in (-1, 1))
+    return [column for pair in zip(*ends, strict=True) for column in pair]

@@ -59,6 +59,11 @@ def model_path(database: Database, digest: str) -> Path:
     return database.home / "models" / digest
 
 
+def training_path(database: Database, project: Project) -> Path:
+    """Where a fine-tuning keeps its verdicts and its state until it ends."""
+    return database.home / "training" / project.uid
+
+
 def keep_model(database: Database, source: Path, digest: str) -> None:
     """Projects use their own copy of a model, so that no upgrade and no moved folder changes them."""
     from ..core.models.folder import FILES
@@ -97,6 +102,9 @@ def delete_project(database: Database, project: Project, typed_name: str) -> Non
         for folder in model_path(database, "").glob("*"):
             if folder.name not in in_use:
                 shutil.rmtree(folder)
+    # A fine-tuning ends at its next step, now that its job is gone.
+    with database.lock(f"training-{project.id}"):
+        shutil.rmtree(training_path(database, project), ignore_errors=True)
     for copy in database.upgrade_copies():
         with closing(sqlite3.connect(copy, isolation_level=None)) as old:
             old.execute("PRAGMA foreign_keys=ON")

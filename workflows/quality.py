@@ -8,15 +8,13 @@ import pandas as pd
 
 from ..storage.db import exclusions
 from ..storage.db.database import Database
-from ..storage.db.projects import Project
+from ..storage.db.projects import Project, reloaded
 from ..storage.db.ratings import rating_table
 from ..values import DIMENSIONS, join_list, split_list
 from .agreement import MEASURES, Agreement, agreement_of, pull_of
-from .figures import Figures
+from .figures import Figures, Row, figure_row
 from .scoring import Annotator, against, annotators_of
 from .verdicts import voted_emotions
-
-Row = dict[str, object]
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,6 @@ class Quality:
     """For `blind` and `assisted` ratings apart, and for `all` together."""
     pull: dict[str, Figures]
     annotators: dict[str, Annotator]
-    model_name: str
     model_against_reference: dict[str, Figures]
 
     def as_json(self) -> dict[str, Any]:
@@ -37,7 +34,6 @@ class Quality:
             "pull": {name: own.as_json() for name, own in self.pull.items()},
             "annotators": {name: own.as_json() for name, own in self.annotators.items()},
             "model_against_reference": {name: own.as_json() for name, own in self.model_against_reference.items()},
-            "model_name": self.model_name,
             "n_ratings": self.n_ratings,
             "n_set_aside": self.n_set_aside,
         }
@@ -46,7 +42,7 @@ class Quality:
         """`all` is left out where it only repeats one of the others."""
         conditions = list(self.agreement)[: 2 if self.agreement["all"].as_json() in self._apart() else 3]
         return [
-            _row(own, MEASURES, Ratings=condition, Field=name)
+            figure_row(own, MEASURES, Ratings=condition, Field=name)
             for condition in conditions
             for name, own in self.agreement[condition].fields.items()
         ]
@@ -56,7 +52,7 @@ class Quality:
 
     def emotion_rows(self) -> list[Row]:
         return [
-            _row(own, MEASURES, Ratings=condition, Emotion=name)
+            figure_row(own, MEASURES, Ratings=condition, Emotion=name)
             for condition in ("blind", "assisted")
             for name, own in self.agreement[condition].each_emotion.items()
             if own.n_items
@@ -64,7 +60,7 @@ class Quality:
 
     def pull_rows(self) -> list[Row]:
         titles = {"blind": "Distance, blind", "assisted": "Distance, assisted", "pull": "Pull"}
-        return [_row(own, titles, Dimension=name) for name, own in self.pull.items()]
+        return [figure_row(own, titles, Dimension=name) for name, own in self.pull.items()]
 
     def pace_rows(self) -> list[Row]:
         return [
@@ -79,31 +75,21 @@ class Quality:
 
     def offset_rows(self) -> list[Row]:
         return [
-            _row(figures, {"offset": "Offset", "spread": "Spread"}, Annotator=name, Dimension=dimension)
+            figure_row(figures, {"offset": "Offset", "spread": "Spread"}, Annotator=name, Dimension=dimension)
             for name, own in self.annotators.items()
             for dimension, figures in own.against_others.items()
         ]
 
     def reference_rows(self) -> list[Row]:
-        scored = [(f"the model, {self.model_name}", self.model_against_reference)]
+        scored = [("the model", self.model_against_reference)]
         scored += [(name, own.against_reference) for name, own in self.annotators.items()]
         titles = {"error": "Mean error", "bias": "Bias", "r": "r", "f1": "F1"}
         return [
-            _row(own, titles, Who=name, Field=field)
+            figure_row(own, titles, Who=name, Field=field)
             for name, fields in scored
             for field, own in fields.items()
             if own.n_items
         ]
-
-
-def _row(figures: Figures, titles: dict[str, str], **first: str) -> Row:
-    cells = {title: figures.written(name) for name, title in titles.items()}
-    return {**first, "Items": figures.n_items, **cells, "Note": figures.note or ""}
-
-
-def filled_columns(rows: list[Row]) -> list[Row]:
-    """Without the columns that are empty throughout."""
-    return [{name: cell for name, cell in row.items() if any(own[name] != "" for own in rows)} for row in rows]
 
 
 def by_condition(ratings: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -134,7 +120,9 @@ def _model_against(reference: pd.DataFrame, project: Project) -> dict[str, Figur
 
 def quality(database: Database, project: Project) -> Quality:
     with database.reading() as connection:
-        table, set_aside = rating_table(connection, project), exclusions.count_set_aside(connection, project)
+        project = reloaded(connection, project)
+        table = rating_table(connection, project, "rate", "reference")
+        set_aside = exclusions.count_set_aside(connection, project)
     ratings, reference = (table[table["action"] == action] for action in ("rate", "reference"))
     agreement = {condition: agreement_of(own, project) for condition, own in by_condition(ratings)}
     alone = next((name for name, own in by_condition(ratings) if len(own) == len(ratings)), None)
@@ -144,6 +132,5 @@ def quality(database: Database, project: Project) -> Quality:
         {**agreement, "all": agreement[alone] if alone else agreement_of(ratings, project)},
         {name: pull_of(ratings, name, getattr(project.scales, name)) for name in project.study.dimensions},
         annotators_of(ratings, by_item(reference, project), project),
-        project.version.name,
         _model_against(reference[~reference["assisted"]], project),
     )

@@ -56,7 +56,7 @@ def own_layout(table: Table) -> list[str] | None:
         if name == "prelabel_shown":
             return layouts.names(*layouts.RATINGS)
         if name in ("n_blind", layouts.FILLED.name):
-            return layouts.names(*layouts.ITEMS, layouts.FILLED)
+            return layouts.names(*layouts.ITEMS, *layouts.INTERVALS, layouts.FILLED)
     return None
 
 

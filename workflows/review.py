@@ -1,15 +1,15 @@
 """Dealing cards to an annotator, and storing what comes back."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar, cast
 
 from ..storage.db import accounts, decisions, exclusions, items, jobs, queue
 from ..storage.db.database import Database
+from ..storage.db.projects import reloaded
 from ..values import DIMENSIONS, AffectoryError, Answer, Decision, Kind, Vad
 from .access import Member
 from .cards import REVIEWING, Card, Sent, cards_of
-from .prelabel import PRELABEL
 
 CARDS_AHEAD = 60
 CARDS_BEHIND = 30
@@ -23,6 +23,7 @@ class Deal(Generic[AnyCard]):
     prelabelling: bool = False
     paused: bool = False
     """The lead has set this annotator aside."""
+    version: int | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def open_review(database: Database, member: Member, asked: int | None) -> Openin
         is_new = not decisions.own_decisions(connection, user_id, wanted, ("rate", "flag"))
         if is_new and (not member.is_lead or items.held_back(connection, project, wanted)):
             wanted = []
-        queue.fix_offers(connection, project, user_id, wanted)
+        member = replace(member, project=reloaded(connection, project))
+        queue.fix_offers(connection, member.project, user_id, wanted)
     with database.reading() as connection:
         history = cards_of(
             connection, member, decisions.recent_items(connection, project, user_id, CARDS_BEHIND, REVIEWING)
@@ -67,7 +69,7 @@ def deal(database: Database, member: Member, held: Collection[int], ahead: int =
     with database.reading() as connection:
         if exclusions.is_set_aside(connection, project, user_id):
             return Deal(paused=True)
-        job = jobs.latest_job(connection, project.id, PRELABEL)
+        job = jobs.latest_job(connection, project.id, "prelabel")
         prelabelling = job is not None and job.is_open
         # Nobody holds more than their share of what is left, or the others would sit idle.
         team = len(accounts.members_of(connection, project.id))
@@ -75,16 +77,21 @@ def deal(database: Database, member: Member, held: Collection[int], ahead: int =
             CARDS_AHEAD if team == 1 else max(1, queue.count_waiting(connection, project, CARDS_AHEAD * team) // team)
         )
     with database.writing() as connection:
+        member = replace(member, project=reloaded(connection, project))
         ids = queue.hand_out(
-            connection, project, user_id, max(most - ahead, 0), held, skipped=skipped, wait=prelabelling
+            connection, member.project, user_id, max(most - ahead, 0), held, skipped=skipped, wait=prelabelling
         )
     with database.reading() as connection:
         cards = cards_of(connection, member, ids)
-        if not held and not any(items.items_with_ids(connection, project, ids).groups):
+        if (
+            not held
+            and project.study.order == "random"
+            and not any(items.items_with_ids(connection, project, ids).groups)
+        ):
             # A newcomer's first card should show what a pre-label is.
             first = next((own for own in cards if own.prelabel), None)
             cards.sort(key=lambda own: own is not first)
-        return Deal(cards, most, prelabelling)
+        return Deal(cards, most, prelabelling, version=member.project.version.number)
 
 
 def standing_of(database: Database, member: Member) -> Standing:
@@ -152,4 +159,6 @@ def save(database: Database, member: Member, sent: Sequence[Sent]) -> dict[str, 
             except AffectoryError as error:
                 refused[own.uid] = str(error)
         decisions.store_decisions(connection, member.project, member.user.id, sound)
+        if rated := sum(own.answer is not None for own in sound):
+            jobs.note_ratings(connection, member.project.id, rated)
     return refused

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
 
+from ..storage.db import order, queue
 from ..storage.db import projects as stored
-from ..storage.db import queue
 from ..storage.db.database import Database
 from ..storage.db.projects import Project
 from ..study import ENDS, Study
@@ -43,9 +43,11 @@ def set_up(database: Database, project: Project, describe: Mapping[str, str] | N
     if "shown_columns" in changes:
         changes["shown_columns"] = _among(changes["shown_columns"], showable_columns(project), "column")
     with database.lock("import"), database.writing() as connection:
-        project = stored.find_project(connection, id=project.id) or project
+        project = stored.reloaded(connection, project)
         old, new = project.study, _described(replace(project.study, **changes), project, describe or {})
         stored.update_project(connection, project.id, study=asdict(new))
-        if old.demand != new.demand:
+        if old.order != new.order:
+            order.reorder(connection, project, new.order)
+        elif old.demand != new.demand:
             queue.rebuild_queue(connection, project)
     return new

@@ -1,10 +1,11 @@
 """Dividing items into train, dev and test."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -22,27 +23,30 @@ class Candidate:
     group: str | None
     rated: bool
     blind: bool
+    validation: bool = False
 
 
-def same_text(text: str) -> str:
-    return text_hash(" ".join(text.casefold().split()))
-
-
-def _units(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
-    """Items that share a text or a group, directly or through others."""
+def unit_numbers(texts: Sequence[str], groups: Sequence[str | None]) -> NDArray[np.intp]:
+    """One number for all rows that share a text or a group, directly or through others."""
     first: dict[tuple[bool, str], int] = {}
     links = [
         (row, first.setdefault((is_group, key), row))
-        for row, own in enumerate(candidates)
-        for is_group, key in ((False, own.text), (True, own.group))
+        for row, keys in enumerate(zip(texts, groups, strict=True))
+        for is_group, key in zip((False, True), keys, strict=True)
         if key is not None
     ]
-    graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(len(candidates),) * 2)
-    count, labels = connected_components(graph, directed=False)
-    units: list[list[Candidate]] = [[] for _ in range(count)]
-    for own, label in zip(candidates, labels, strict=True):
-        units[label].append(own)
-    return units
+    ends = np.array(links, int).reshape(-1, 2).T
+    return connected_components(coo_array((np.ones(len(links)), tuple(ends)), shape=(len(texts),) * 2), directed=False)[
+        1
+    ]
+
+
+def _units(candidates: Sequence[Candidate]) -> Iterable[list[Candidate]]:
+    units: dict[int, list[Candidate]] = {}
+    numbers = unit_numbers([own.text for own in candidates], [own.group for own in candidates])
+    for own, number in zip(candidates, numbers.tolist(), strict=True):
+        units.setdefault(number, []).append(own)
+    return units.values()
 
 
 def assign_splits(candidates: Sequence[Candidate], earlier: Mapping[int, str], seed: int) -> dict[int, str]:
@@ -50,12 +54,14 @@ def assign_splits(candidates: Sequence[Candidate], earlier: Mapping[int, str], s
 
     New units fill test and dev up to their share of the rated items, the blind-rated first. If a new item
     joins units of two splits, all go to the one nearer to training: a text once trained on is never tested on.
+    The validation sample is never trained on.
     """
     chosen: dict[int, str] = {}
     sizes: Counter[str] = Counter()
     new = []
     for unit in _units(candidates):
-        if placed := {earlier[own.item] for own in unit if own.item in earlier}:
+        placed = {earlier[own.item] for own in unit if own.item in earlier}
+        if placed := {"test"} if any(own.validation for own in unit) else placed:
             split = min(placed, key=SPLITS.index)
             chosen |= dict.fromkeys((own.item for own in unit), split)
             sizes[split] += sum(own.rated for own in unit)

@@ -35,6 +35,11 @@ def text_hash(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
 
+def same_text(text: str) -> str:
+    """A hash that ignores letter case and spacing. Model folders store it, so it must never change."""
+    return text_hash(" ".join(text.casefold().split()))
+
+
 class LanguageSample:
     """Texts from all over a file, to tell whether most of it is English."""
 
@@ -48,8 +53,9 @@ class LanguageSample:
         new = list(texts)
         self._seen += len(new)
         places = min(len(new), round(SAMPLE_SIZE * len(new) / max(self._seen, 1) + self._random.random() - 0.5))
-        kept = self._random.sample(self._texts, min(len(self._texts), SAMPLE_SIZE - places))
-        self._texts = kept + [text[:500] for text in self._random.sample(new, places)]
+        for _ in range(len(self._texts) + places - SAMPLE_SIZE):
+            self._texts.pop(self._random.randrange(len(self._texts)))
+        self._texts += [text[:500] for text in self._random.sample(new, places)]
 
     def other_language(self) -> str | None:
         """The code of the language that most texts are in, unless that is English or cannot be told."""

@@ -1,4 +1,4 @@
-"""The process in which a server's jobs run, so that no model stalls a page."""
+"""The processes in which a server's jobs run, one for each kind, so that no model stalls a page or another kind."""
 
 import os
 import subprocess
@@ -7,32 +7,41 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import get_args
 
-from .prelabel import POLL_SECONDS, run_free_job
+from ..storage.db.jobs import JobKind
+from .jobs import POLL_SECONDS, has_free_job, run_free_job
 from .projects import open_database
 
 DEVICE_VARIABLE = "AFFECTORY_DEVICE"
+# Annotators' requests come first.
+NICENESS: dict[JobKind, int] = {"prelabel": 10, "adapt": 5, "finetune": 19}
 
 
 @contextmanager
-def worker_running() -> Iterator[None]:
-    """Starts the worker, and again if it dies."""
+def workers_running() -> Iterator[None]:
+    """Starts each worker when there is work for it, and again if it dies. Pre-labelling's waits ready."""
     ended = threading.Event()
 
-    def supervise() -> None:
+    def supervise(kind: JobKind) -> None:
         while not ended.is_set():
+            if kind != "prelabel" and not has_free_job(open_database(), kind):
+                ended.wait(0.5)
+                continue
             # -P keeps the working folder's files from shadowing modules.
-            with subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE) as worker:
+            with subprocess.Popen([sys.executable, "-P", "-m", __name__, kind], stdin=subprocess.PIPE) as worker:
                 while not ended.wait(1) and worker.poll() is None:
                     pass
 
-    supervisor = threading.Thread(target=supervise, daemon=True)
-    supervisor.start()
+    supervisors = [threading.Thread(target=supervise, args=[kind], daemon=True) for kind in get_args(JobKind)]
+    for supervisor in supervisors:
+        supervisor.start()
     try:
         yield
     finally:
         ended.set()
-        supervisor.join()
+        for supervisor in supervisors:
+            supervisor.join()
 
 
 def _end_with_the_server() -> None:
@@ -41,16 +50,17 @@ def _end_with_the_server() -> None:
     os._exit(0)
 
 
-def main() -> None:
+def main(kind: JobKind) -> None:
     threading.Thread(target=_end_with_the_server, daemon=True).start()
     if hasattr(os, "nice"):
-        os.nice(5)  # Annotators' requests come first.
-    database = open_database()
+        os.nice(NICENESS[kind])
     while True:
-        if not run_free_job(database, os.environ.get(DEVICE_VARIABLE, "auto")):
+        if not run_free_job(open_database(), kind, os.environ.get(DEVICE_VARIABLE, "auto")):
+            if kind == "finetune":
+                return  # Training's gigabytes go back.
             time.sleep(POLL_SECONDS)
 
 
 if __name__ == "__main__":
     with suppress(KeyboardInterrupt):
-        main()
+        main(sys.argv[1])  # type: ignore[arg-type]

@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 from ...values import AffectoryError
 from ..lexicon.lexicon import Lexicon
 from ..windows import Windower
+from .adaptation import Adaptation
 from .architecture import Architecture, Settings, Triple
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
@@ -41,6 +42,11 @@ class Manifest(Settings):
     calibration: Calibration = Calibration()
     thresholds: dict[str, float]
     """The emotions, in the order of the model's outputs, each with the probability from which it is named."""
+    adaptation: Adaptation = Adaptation()
+    margins: tuple[float | None, float | None, float | None] = (None, None, None)
+    """Half of each dimension's 80% interval, on the unit range."""
+    learnt_texts: tuple[str, ...] = ()
+    """Hashes of the users' texts that it has learnt from, so that it is never scored on them."""
     encoder_config: dict[str, Any]
     training: dict[str, Any]
 

@@ -24,7 +24,10 @@ class CpuRuntime:
         options.log_severity_level = 3
         # Without VNNI, x86 overflows on 8-bit products unless this makes the weights unsigned.
         options.add_session_config_entry("session.x64quantprecision", "1")
-        self._session = onnxruntime.InferenceSession(folder.path / GRAPH, options, ["CPUExecutionProvider"])
+        # The fused add and layer norm takes three times as long as the two apart.
+        self._session = onnxruntime.InferenceSession(
+            folder.path / GRAPH, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
         self._cores = usable_cores()
         self.description = f"CPU ({self._cores} {'core' if self._cores == 1 else 'cores'})"
 

@@ -49,8 +49,15 @@ def make_examples(
     return Examples(windows, *(np.concatenate(parts, dtype=np.float32) for parts in (vad, votes, weights)))
 
 
-def label_coordinates(emotions: Sequence[str], lexicon: Lexicon) -> Floats:
-    """(3, emotions): each label's published rating, else the lexicon's."""
+def label_coordinates(emotions: Sequence[str], lexicon: Lexicon, unknown: float | None = None) -> Floats:
+    """(3, emotions): each label's published rating, else the lexicon's, else `unknown` if that is given."""
     quoted = pd.read_csv(Path(__file__).with_name("label_coordinates.csv"), comment="#", index_col="label")
-    points = [quoted.loc[name].to_numpy() if name in quoted.index else lexicon.point(name) for name in emotions]
+    points = [
+        quoted.loc[name].to_numpy()
+        if name in quoted.index
+        else lexicon.point(name)
+        if unknown is None or name in lexicon.rows
+        else np.full(3, unknown)
+        for name in emotions
+    ]
     return np.array(points, np.float32).reshape(-1, 3).T.copy()

@@ -4,7 +4,7 @@ import json
 import math
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -55,35 +55,51 @@ def window_losses(network: Network, outputs: HeadOutputs, vad: Tensor, votes: Te
 
 class Trainer:
     def __init__(self, network: Network, device: torch.device, seed: int, checkpoint: Path) -> None:
-        self._network = network.to(device)
+        self.network = network.to(device)
         self._device = device
         self._seed = seed
         self._checkpoint = checkpoint
 
-    def train(self, stages: Sequence[tuple[Stage, Examples]], progress: Progress) -> None:
+    def train(
+        self,
+        stages: Sequence[tuple[Stage, Examples]],
+        progress: Progress,
+        after_epoch: Callable[[int, float], bool] | None = None,
+    ) -> None:
+        """`after_epoch` gets the steps done and the epoch's mean loss, and says whether to go on."""
         counts = [stage.epochs * math.ceil(len(examples.windows) / stage.batch_size) for stage, examples in stages]
         done, moments = self._restore()
-        self._network.train()
+        self.network.train()
         for number, (stage, examples) in enumerate(stages):
             first, count = sum(counts[:number]), counts[number]
             optimizer = self._optimizer(stage, moments if done > first else {})
             random = np.random.default_rng([self._seed, number])
             batches = [rows for _ in range(stage.epochs) for rows in examples.batches(stage.batch_size, random)]
             saved_at = time.monotonic()
+            losses: list[Tensor] = []
             while done < first + count:
                 # Seeding each step makes a resumed run the same as an unbroken one.
                 torch.manual_seed(self._seed * 1_000_003 + done)
                 _set_rates(optimizer, stage, (done - first + 0.5) / count)
-                self._step(optimizer, stage, examples, batches[done - first])
+                self._losses(stage.loss, examples, batches[done - first], losses).backward()
+                torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
+                optimizer.step()
+                optimizer.zero_grad()
                 done += 1
+                if after_epoch and (done - first) % (count // stage.epochs) == 0:
+                    if not after_epoch(done, float(torch.cat(losses).mean())):
+                        self.network.eval()
+                        return
+                    losses.clear()
+                    saved_at = -math.inf
                 if done == first + count or time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
                     self._save(done, optimizer)
                     saved_at = time.monotonic()
                 progress(done, sum(counts))
-        self._network.eval()
+        self.network.eval()
 
     def _optimizer(self, stage: Stage, moments: dict[int, dict[str, Tensor]]) -> torch.optim.Optimizer:
-        network = self._network
+        network = self.network
         for name, value in network.encoder.named_parameters():
             frozen = stage.frozen_layers is not None and _depth(name) <= stage.frozen_layers
             value.requires_grad_(stage.encoder_rate > 0 and not frozen)
@@ -93,20 +109,31 @@ class Trainer:
         optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})
         return optimizer
 
-    def _step(self, optimizer: torch.optim.Optimizer, stage: Stage, examples: Examples, rows: np.ndarray) -> None:
-        network, device = self._network, self._device
+    def _losses(self, weights: LossWeights, examples: Examples, rows: np.ndarray, noted: list[Tensor]) -> Tensor:
+        """A batch's mean loss. Each window's is added to `noted`."""
+        network, device = self.network, self._device
         batch = Batch.of([examples.windows[row] for row in rows], network.padding_id, device)
-        vad, votes, weights = (
+        vad, votes, importance = (
             torch.from_numpy(values[rows]).to(device) for values in (examples.vad, examples.votes, examples.weights)
         )
-        outputs = network(batch, half=has_fast_bfloat16(device))
-        (window_losses(network, outputs, vad, votes, stage.loss) * weights).mean().backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-        optimizer.step()
-        optimizer.zero_grad()
+        losses = (
+            window_losses(network, network(batch, half=has_fast_bfloat16(device)), vad, votes, weights) * importance
+        )
+        noted.append(losses.detach())
+        return losses.mean()
+
+    @torch.no_grad()
+    def loss(self, examples: Examples, weights: LossWeights) -> float:
+        """On held-out examples, in the middle of training."""
+        losses: list[Tensor] = []
+        self.network.eval()
+        for rows in examples.batches(16, np.random.default_rng(0)):
+            self._losses(weights, examples, rows, losses)
+        self.network.train()
+        return float(torch.cat(losses).mean())
 
     def _save(self, done: int, optimizer: torch.optim.Optimizer) -> None:
-        tensors = {f"network/{name}": value for name, value in self._network.state_dict().items()}
+        tensors = {f"network/{name}": value for name, value in self.network.state_dict().items()}
         for index, state in optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": value for name, value in state.items()}
         partial = self._checkpoint.with_suffix(".partial")
@@ -121,7 +148,7 @@ class Trainer:
         for key, value in load_file(self._checkpoint).items():
             owner, name = key.split("/")
             parts.setdefault(owner, {})[name] = value
-        self._network.load_state_dict(parts.pop("network"))
+        self.network.load_state_dict(parts.pop("network"))
         with safe_open(self._checkpoint, "pt") as stored:
             return json.loads(stored.metadata()["done"]), {int(index): state for index, state in parts.items()}
 

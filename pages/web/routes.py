@@ -72,7 +72,7 @@ def _project_route(
 def _save(database: Database, member: Member, asked: Decisions) -> dict[str, object]:
     if asked.user not in (None, member.user.id):
         raise HTTPException(409, "Someone else is signed in.")
-    return {"refused": review.save(database, member, asked.decisions)}
+    return {"refused": review.save(database, member, asked.decisions), "version": member.project.version.number}
 
 
 def _deal(database: Database, member: Member, asked: MoreCards) -> object:

@@ -1,6 +1,6 @@
 """Reading items with their pre-labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,7 +37,7 @@ def _select(project: Project) -> Select[Any]:
     own = (items.c[name] for name in ("id", "key", "text", "extra", "group_key", "speaker"))
     model = (prelabels.c[name] for name in ("emotions", "words", *DIMENSIONS))
     current = (prelabels.c.item_id == items.c.id) & (prelabels.c.version_id == project.version.id)
-    return select(*own, *model).outerjoin(prelabels, current).where(project.owns()).order_by(items.c.id)
+    return select(*own, *model).outerjoin(prelabels, current).order_by(items.c.id)
 
 
 def _items(rows: Sequence[Sequence[Any]]) -> Items:
@@ -45,12 +45,13 @@ def _items(rows: Sequence[Sequence[Any]]) -> Items:
     return Items._make([*columns, np.array([valence, arousal, dominance], float).T])
 
 
-def read_items(connection: Connection, project: Project, *conditions: ColumnElement[bool]) -> Items:
-    return _items(connection.execute(_select(project).where(*conditions)).all())
+def _owned_among(project: Project, ids: Sequence[int]) -> ColumnElement[bool]:
+    # "+ 0" makes SQLite go by the ids, not through all of the project's items.
+    return items.c.id.in_([own for own in ids if own <= project.last_item_id]) & (items.c.project_id + 0 == project.id)
 
 
 def items_with_ids(connection: Connection, project: Project, ids: Sequence[int]) -> Items:
-    return read_items(connection, project, items.c.id.in_(ids))
+    return _items(connection.execute(_select(project).where(_owned_among(project, ids))).all())
 
 
 class Offer(NamedTuple):
@@ -60,12 +61,14 @@ class Offer(NamedTuple):
     vad: tuple[float | None, ...]
     emotions: str
     words: str
+    margins: Sequence[float | None] = (None, None, None)
 
 
 def offers_of(connection: Connection, ids: Sequence[int]) -> dict[int, Offer]:
-    query = select(offers, versions.c.name).join(versions).where(offers.c.item_id.in_(ids))
+    query = select(offers, versions.c.name, versions.c.margins).join(versions)
+    query = query.where(offers.c.item_id.in_(ids), ~offers.c.hidden)
     return {
-        row.item_id: Offer(row.name, (row.valence, row.arousal, row.dominance), row.emotions, row.words)
+        row.item_id: Offer(row.name, (row.valence, row.arousal, row.dominance), row.emotions, row.words, row.margins)
         for row in connection.execute(query)
     }
 
@@ -86,18 +89,24 @@ def waiting_ids(connection: Connection, ids: Sequence[int]) -> set[int]:
     return _ids_where(connection, ids, is_waiting())
 
 
+def texts_with_ids(connection: Connection, ids: Iterable[int]) -> Sequence[str]:
+    query = "SELECT text FROM items WHERE id IN (SELECT value FROM json_each(?))"
+    return connection.exec_driver_sql(query, (str(list(ids)),)).scalars().all()
+
+
 def owned_ids(connection: Connection, project: Project, ids: Sequence[int]) -> set[int]:
-    return _ids_where(connection, ids, project.owns())
+    return set(connection.scalars(select(items.c.id).where(_owned_among(project, ids))))
 
 
 def sample_items(connection: Connection, project: Project, share: float) -> Items:
     """Drawn by the later digits of the items' random numbers, as the first ones decide which are blind."""
-    return read_items(connection, project, cast(items.c.draw * 2**32, Integer) % 2**20 < share * 2**20)
+    drawn = cast((items.c.draw + 1) * 2**32, Integer) % 2**20 < share * 2**20
+    return _items(connection.execute(_select(project).where(project.owns(), drawn)).all())
 
 
 def item_chunks(connection: Connection, project: Project) -> Iterator[Items]:
     """All items, in the order of their import."""
-    return map(_items, connection.execute(_select(project)).partitions(ITEMS_A_CHUNK))
+    return map(_items, connection.execute(_select(project).where(project.owns())).partitions(ITEMS_A_CHUNK))
 
 
 def earlier_in_group(

@@ -1,18 +1,22 @@
 """Encodings and pre-labels."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, exists, func, select, tuple_
 
-from ...values import Encodings, Prelabels, join_list
+from ...values import Encodings, Prelabels, join_list, split_list
 from .database import Database
-from .projects import Project
+from .projects import Project, reloaded
 from .queue import IN_ORDER
-from .tables import items, prelabels, queue
+from .tables import items, prelabels, queue, versions
+from .versions import Version
 
 FIRST_BATCH = 32
 LARGEST_BATCH = 256
+ROWS_A_CHUNK = 10_000
+ROWS_BESIDE_ANNOTATORS = 2000
 
 
 def _lacks_prelabel(project: Project) -> ColumnElement[bool]:
@@ -41,7 +45,8 @@ def unlabelled_batches(database: Database, project: Project) -> Iterator[tuple[l
         following = query
         while True:
             with database.reading() as connection:
-                rows = connection.execute(following.where(_lacks_prelabel(project)).order_by(*order).limit(size)).all()
+                lacking = _lacks_prelabel(reloaded(connection, project))
+                rows = connection.execute(following.where(lacking).order_by(*order).limit(size)).all()
             if not rows:
                 break
             yield [row.id for row in rows], [row.text for row in rows]
@@ -49,21 +54,67 @@ def unlabelled_batches(database: Database, project: Project) -> Iterator[tuple[l
             size = min(size * 2, LARGEST_BATCH)
 
 
-def store_prelabels(
-    connection: Connection, project: Project, ids: Sequence[int], encodings: Encodings, labels: Prelabels
+class Encoded(NamedTuple):
+    ids: Sequence[int]
+    encodings: Encodings
+    words: Sequence[Sequence[str]]
+    last_row: int
+
+
+def store_encodings(
+    connection: Connection, model_id: int, ids: Sequence[int], encodings: Encodings, words: Sequence[Sequence[str]]
 ) -> None:
     """An encoding is a little-endian float16 embedding, and float32 V, A, D and emotion probabilities."""
     embeddings = encodings.embeddings.astype("<f2")
     outputs = np.hstack([encodings.vad, encodings.probabilities]).astype("<f4")
     connection.exec_driver_sql(
-        "INSERT OR REPLACE INTO encodings (item_id, model_id, embedding, outputs) VALUES (?, ?, ?, ?)",
-        [(own, project.version.model_id, embeddings[i].tobytes(), outputs[i].tobytes()) for i, own in enumerate(ids)],
+        "INSERT OR REPLACE INTO encodings (item_id, model_id, embedding, outputs, words) VALUES (?, ?, ?, ?, ?)",
+        [
+            (own, model_id, embeddings[i].tobytes(), outputs[i].tobytes(), join_list(words[i]))
+            for i, own in enumerate(ids)
+        ],
     )
+
+
+def _encoded(connection: Connection, rest: str, *values: object) -> Encoded | None:
+    query = f"SELECT item_id, embedding, outputs, words, encodings.rowid FROM encodings {rest}"
+    if not (rows := connection.exec_driver_sql(query, values).all()):
+        return None
+    ids, embeddings, outputs, words, places = zip(*rows, strict=True)
+    vad, probabilities = np.split(np.frombuffer(b"".join(outputs), "<f4").reshape(len(ids), -1), [3], axis=1)
+    vectors = np.frombuffer(b"".join(embeddings), "<f2").reshape(len(ids), -1).astype(np.float32)
+    return Encoded(ids, Encodings(vad.astype(float), probabilities, vectors), list(map(split_list, words)), places[-1])
+
+
+def encodings_of(connection: Connection, model_id: int, ids: Sequence[int]) -> Encoded | None:
+    return _encoded(
+        connection, "WHERE model_id = ? AND item_id IN (SELECT value FROM json_each(?))", model_id, str(list(ids))
+    )
+
+
+def stored_encodings(
+    connection: Connection, project: Project, model_id: int, after_row: int, count: int
+) -> Encoded | None:
+    """In the order in which they were stored, so that a reader also meets those that come in meanwhile."""
+    rest = """NOT INDEXED CROSS JOIN items ON items.id = item_id
+        WHERE encodings.rowid > ? AND model_id = ? AND project_id = ? ORDER BY encodings.rowid LIMIT ?"""
+    return _encoded(connection, rest, after_row, model_id, project.id, count)
+
+
+def store_prelabels(connection: Connection, version: Version, ids: Sequence[int], labels: Prelabels) -> None:
     connection.exec_driver_sql(
-        "INSERT OR REPLACE INTO prelabels (item_id, version_id, valence, arousal, dominance, emotions, words) "
+        "INSERT OR REPLACE INTO prelabels (version_id, item_id, valence, arousal, dominance, emotions, words) "
         "VALUES (?, ?, ?, ?, ?, ?, ?)",
         [
-            (own, project.version.id, *vad, join_list(emotions), join_list(words))
+            (version.id, own, *vad, join_list(emotions), join_list(words))
             for own, vad, emotions, words in zip(ids, labels.vad.tolist(), labels.emotions, labels.words, strict=True)
         ],
     )
+
+
+def remove_some_outdated(connection: Connection, project: Project, count: int) -> bool:
+    """Whether there were any."""
+    others = select(versions.c.id).where(versions.c.project_id == project.id, ~versions.c.current)
+    some = select(prelabels.c.version_id, prelabels.c.item_id).where(prelabels.c.version_id.in_(others)).limit(count)
+    key = tuple_(prelabels.c.version_id, prelabels.c.item_id)
+    return bool(connection.execute(prelabels.delete().where(key.in_(some.correlate(None)))).rowcount)

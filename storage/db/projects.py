@@ -1,4 +1,4 @@
-"""Projects, their model versions, and users."""
+"""Projects and users."""
 
 import secrets
 import time
@@ -8,20 +8,12 @@ from typing import Any
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
-from sqlalchemy.dialects import sqlite
 
 from ...study import Study
 from ...values import EmotionSet, Scales
 from ..files.table import Column
 from .tables import FIRST_USER, imports, items, metadata, models, projects, queue, users, versions
-
-
-@dataclass(frozen=True)
-class Version:
-    id: int
-    name: str
-    model_id: int
-    digest: str
+from .versions import VERSION, Version, add_version, make_current
 
 
 @dataclass(frozen=True)
@@ -38,6 +30,7 @@ class Project:
     item_count: int
     last_item_id: int
     version: Version
+    frozen: bool
 
     def owns(self, table: Any = items) -> ColumnElement[bool]:
         """The rows that are this project's, without those of an import that is still under way."""
@@ -45,12 +38,7 @@ class Project:
 
 
 def _load(connection: Connection, *conditions: ColumnElement[bool]) -> list[Project]:
-    version = (
-        versions.c.id.label("version_id"),
-        versions.c.name.label("version_name"),
-        versions.c.model_id,
-        models.c.digest,
-    )
+    version = (own.label(f"version_{own.name}") for own in VERSION)
     query = select(projects, *version).join_from(projects, versions).join(models).where(versions.c.current, *conditions)
     return [
         Project(
@@ -64,7 +52,8 @@ def _load(connection: Connection, *conditions: ColumnElement[bool]) -> list[Proj
             msgspec.convert(row.study, Study),
             row.item_count,
             row.last_item_id,
-            Version(row.version_id, row.version_name, row.model_id, row.digest),
+            Version(*row[-len(VERSION) :]),
+            row.frozen,
         )
         for row in connection.execute(query.order_by(projects.c.id.desc()))
     ]
@@ -80,8 +69,19 @@ def find_project(connection: Connection, **key: str | int) -> Project | None:
     return next(iter(list_projects(connection, **key)), None)
 
 
+def reloaded(connection: Connection, project: Project) -> Project:
+    """As this transaction sees it. The version can change at any moment, and its pre-labels with it."""
+    return find_project(connection, id=project.id) or project
+
+
 def create_project(
-    connection: Connection, name: str, scales: Scales, emotions: EmotionSet, digest: str, model_name: str
+    connection: Connection,
+    name: str,
+    scales: Scales,
+    emotions: EmotionSet,
+    digest: str,
+    model_name: str,
+    adaptation: str,
 ) -> Project:
     values = {
         "uid": new_uid(),
@@ -92,7 +92,7 @@ def create_project(
         "study": asdict(Study()),
     }
     project_id = connection.execute(insert(projects).values(values).returning(projects.c.id)).scalar_one()
-    use_model(connection, project_id, digest, model_name)
+    make_current(connection, project_id, add_version(connection, project_id, digest, model_name, adaptation))
     return _load(connection, projects.c.id == project_id)[0]
 
 
@@ -122,19 +122,8 @@ def remove_unfinished(connection: Connection) -> None:
     connection.execute(delete(projects).where(projects.c.item_count == 0))
 
 
-def model_id(connection: Connection, digest: str, name: str) -> int:
-    connection.execute(sqlite.insert(models).values(digest=digest, name=name).on_conflict_do_nothing())
-    return connection.execute(select(models.c.id).where(models.c.digest == digest)).scalar_one()
-
-
 def model_digests(connection: Connection) -> Sequence[str]:
     return connection.scalars(select(models.c.digest)).all()
-
-
-def use_model(connection: Connection, project_id: int, digest: str, name: str) -> None:
-    connection.execute(update(versions).where(versions.c.project_id == project_id).values(current=False))
-    version = {"project_id": project_id, "model_id": model_id(connection, digest, name), "name": name}
-    connection.execute(insert(versions).values(**version, created_at=time.time(), current=True))
 
 
 def user_id(connection: Connection, name: str) -> int:

@@ -16,7 +16,7 @@ IN_ORDER = (queue.c.rank, queue.c.position, queue.c.item_id)
 _FIRST_RANK = -(2**63)
 
 
-def waiting_sql(project: Project, among: str) -> str:
+def waiting_sql(project: Project, among: str, *, unrated: bool = False) -> str:
     """Rows for the queue. `among` is a condition on `items`, written here and never by a user.
 
     A flag takes the place of a rating, and an adjudicated item needs none. `Study.demand` is read from the table,
@@ -29,7 +29,10 @@ def waiting_sql(project: Project, among: str) -> str:
             "max(json_extract(study, '$.overlap'), json_extract(study, '$.blind')) / 100.0",
         )
     )
-    return f"""SELECT * FROM (SELECT project_id, rank, position, id, iif(draw < {share}, {raters}, 1) - (
+    needed = f"project_id, rank, position, id, iif(draw < {share}, {raters}, 1)"
+    if unrated:
+        return f"SELECT {needed} FROM items WHERE {among}"
+    return f"""SELECT * FROM (SELECT {needed} - (
             SELECT total(iif(action = 'adjudicate', {MAX_RATERS}, action IN ('rate', 'flag')))
             FROM standing JOIN decisions ON decisions.id = decision_id
             WHERE standing.item_id = items.id AND NOT set_aside) AS missing
@@ -82,6 +85,10 @@ def _bookmark(connection: Connection, project: Project, user_id: int) -> int:
     return rank
 
 
+def _current_prelabel(project: Project) -> ColumnElement[bool]:
+    return (prelabels.c.version_id == project.version.id) & (prelabels.c.item_id == items.c.id)
+
+
 def _ranks_of(item_ids: Sequence[int]) -> str:
     return f"SELECT rank FROM items WHERE id IN ({', '.join(f'{item:d}' for item in item_ids)})"
 
@@ -120,7 +127,7 @@ def hand_out(
     holders = (
         select(func.count()).where(here, reservations.c.rank == queue.c.rank, earlier, yet_to_answer).scalar_subquery()
     )
-    ready = items.c.other_language | exists().where(prelabels.c.item_id == items.c.id)
+    ready = items.c.other_language | exists().where(_current_prelabel(project))
     if skipped:
         wanted = _decided_by(user_id, "skip") & ~_decided_by(user_id, "rate", "flag")
     else:
@@ -154,13 +161,9 @@ def fix_offers(connection: Connection, project: Project, user_id: int, item_ids:
     )
     free = select(items.c.id).where(items.c.id.in_(item_ids), ~rated, ~held)
     connection.execute(delete(offers).where(offers.c.item_id.in_(free)))
-    shown = (prelabels.c.item_id == items.c.id) & (prelabels.c.version_id == project.version.id)
-    shown &= (items.c.draw >= project.study.blind_below) | ~is_waiting()
-    new = (
-        select(items.c.id, *list(prelabels.c)[1:])
-        .outerjoin_from(items, prelabels, shown)
-        .where(items.c.id.in_(item_ids))
-    )
+    shown = (prelabels.c[own.name] for own in list(offers.c)[2:])
+    new = select(items.c.id, is_held_back(project), *shown).outerjoin_from(items, prelabels, _current_prelabel(project))
+    new = new.where(items.c.id.in_(item_ids))
     connection.execute(insert(offers).prefix_with("OR IGNORE").from_select(list(offers.c), new))
 
 

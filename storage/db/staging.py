@@ -38,7 +38,6 @@ class Rows(NamedTuple):
     """Where the key is the text's hash, with "-1" for its occurrence."""
     extra: Sequence[str] | None
     group_key: Sequence[str | None] | None
-    rank: Sequence[int | None] | None
     position: Sequence[float | None] | None
     speaker: Sequence[str | None] | None
     annotator: Sequence[str | None] | None
@@ -67,6 +66,7 @@ class Stage:
         self._connection = connection
         self._sql = connection.exec_driver_sql
         self._base = 0
+        self._has_groups = False
         self.row_count = 0
         self.holds_verdicts = False
 
@@ -77,6 +77,7 @@ class Stage:
             numbered = enumerate(ratings, self.row_count + 1)
             self._insert("staged_ratings", ("n", *FIELDS), [(n, *stored_fields(own)) for n, own in numbered if own])
         self.row_count += len(rows.key)
+        self._has_groups |= rows.group_key is not None
 
     def _insert(self, table: str, columns: Sequence[str], rows: list[tuple[Any, ...]]) -> None:
         """One statement for all rows is twice as fast as one for each. A batch stays under SQLite's 32,766 values."""
@@ -133,6 +134,7 @@ class Stage:
         """They stay hidden until `reveal`. Gives the number of new ratings that came with them."""
         base = self._base = self._connection.scalar(select(func.max(items.c.id))) or 0
         self._place_ratings(base)
+        self._rank(project)
         ratings = 0
         # A crash may lose hidden chunks at no cost, and the last commit syncs them all.
         self._sql("PRAGMA synchronous=NORMAL")
@@ -146,7 +148,8 @@ class Stage:
                 (base, project.id, int(other_language), first, last),
             )
             ratings += self._copy_ratings(project, base + first, base + last)
-        self._sql(f"CREATE TEMP TABLE waiting AS {waiting_sql(project, f'id > {base:d}')} ORDER BY 2, 3, 4")
+        waiting = waiting_sql(project, f"id > {base:d}", unrated=not ratings)
+        self._sql(f"CREATE TEMP TABLE waiting AS {waiting} ORDER BY 2, 3, 4")
         for first, last in self._chunks(self._count("waiting")):
             self._sql("INSERT INTO queue SELECT * FROM waiting WHERE rowid BETWEEN ? AND ?", (first, last))
         self._sql("PRAGMA synchronous=FULL")
@@ -167,6 +170,25 @@ class Stage:
         """All that were staged, and those that a later row by the same annotator replaces."""
         distinct = self._count("(SELECT DISTINCT item_id, annotator FROM placed WHERE annotator IS NOT NULL)")
         return self._count("placed"), self._count("placed WHERE annotator IS NOT NULL") - distinct
+
+    def _rank(self, project: Project) -> None:
+        """A group's items share a rank, which is the one that it has in the project already if it is there."""
+        new = "random() >> 16"
+        if project.study.order == "file":
+            last = self._connection.scalar(select(func.max(items.c.rank)).where(project.owns(), items.c.rank > 0))
+            self._sql("UPDATE staged SET rank = ? + n", (last or 0,))
+            new = "min(rank)"
+        if not self._has_groups:
+            return
+        self._sql(
+            f"""UPDATE staged SET rank = ranks.rank FROM (
+                SELECT group_key, coalesce(
+                    (SELECT rank FROM items WHERE project_id = ? AND items.group_key = own.group_key LIMIT 1),
+                    new) AS rank
+                FROM (SELECT group_key, {new} AS new FROM staged WHERE group_key IS NOT NULL GROUP BY group_key) AS own
+            ) AS ranks WHERE ranks.group_key = staged.group_key""",
+            (project.id,),
+        )
 
     def _place_ratings(self, base: int) -> None:
         self._sql(
@@ -216,8 +238,8 @@ class Stage:
             first += size
 
 
-_BESIDE_FIRST = "known JOIN staged AS own USING (n) JOIN staged AS other ON other.n = first"
-_BESIDE_ITEM = "known JOIN staged AS own USING (n) JOIN items AS other ON other.id = item_id"
+_BESIDE_FIRST = "known CROSS JOIN staged AS own USING (n) CROSS JOIN staged AS other ON other.n = first"
+_BESIDE_ITEM = "known CROSS JOIN staged AS own USING (n) CROSS JOIN items AS other ON other.id = item_id"
 
 
 @contextmanager
@@ -236,6 +258,6 @@ def adding_items(database: Database) -> Iterator[Connection]:
 @contextmanager
 def staging(database: Database) -> Iterator[tuple[Stage, Connection]]:
     with adding_items(database) as connection:
-        for statement in ("PRAGMA temp.journal_mode=OFF", *_TABLES):
+        for statement in ("PRAGMA temp.journal_mode=OFF", "PRAGMA threads=2", *_TABLES):
             connection.exec_driver_sql(statement)
         yield Stage(connection), connection

@@ -80,6 +80,9 @@ projects = Table(
     Column("emotions", JSON, nullable=False),
     Column("columns", JSON, nullable=False, default=list),
     Column("study", JSON, nullable=False),
+    Column("frozen", Boolean, nullable=False, default=False),
+    # The ratings still to come before the model is adapted again.
+    Column("adapt_in", Integer, nullable=False, default=5),
     Column("item_count", Integer, nullable=False, default=0),
     # An import writes in chunks, and moves this mark when its last one is in. Later items are hidden.
     Column("last_item_id", Integer, nullable=False, default=0),
@@ -113,9 +116,17 @@ versions = Table(
     _id(),
     _part_of("project_id", "projects", index=True),
     Column("model_id", Integer, ForeignKey("models.id"), nullable=False),
+    # Counted in each project, as is the parent.
+    Column("number", Integer, nullable=False),
+    Column("parent", Integer),
     Column("name", Text, nullable=False),
+    Column("origin", Text, nullable=False),
     Column("created_at", Float, nullable=False),
-    Column("current", Boolean, nullable=False),
+    Column("current", Boolean, nullable=False, default=False),
+    Column("margins", JSON, nullable=False, default=[None] * len(DIMENSIONS)),
+    Column("scores", JSON, nullable=False, default=dict),
+    # JSON. It is long, and so comes last.
+    Column("adaptation", Text, nullable=False),
 )
 
 imports = Table(
@@ -143,6 +154,7 @@ items = Table(
     Column("speaker", Text),
     Column("rank", Integer, nullable=False),
     # Random from 0 to 1, and unrelated to the rank: what samples of items are drawn by.
+    # In the validation sample it is 1 less, and so below every blind share.
     Column("draw", Float, nullable=False),
     Column("other_language", Boolean, nullable=False),
     Index("ix_items_group", "project_id", "group_key", "position", sqlite_where=text("group_key IS NOT NULL")),
@@ -189,23 +201,27 @@ encodings = Table(
     Column("model_id", Integer, ForeignKey("models.id"), primary_key=True),
     Column("embedding", LargeBinary, nullable=False),
     Column("outputs", LargeBinary, nullable=False),
-)
-
-prelabels = Table(
-    "prelabels",
-    metadata,
-    _part_of("item_id", "items", primary_key=True),
-    _part_of("version_id", "versions"),
-    *_answer(),
     Column("words", Text, nullable=False),
 )
 
-# The pre-label that an item's raters are shown, whatever becomes of the model. NULL throughout where there is none.
+# Those of the current version, and for a moment those of the one that is about to be, or just was.
+prelabels = Table(
+    "prelabels",
+    metadata,
+    _part_of("version_id", "versions", primary_key=True),
+    Column("item_id", Integer, primary_key=True),
+    *_answer(),
+    Column("words", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# An item's pre-label when it was handed out, which all its raters see unless it is hidden. NULL where there was none.
 offers = Table(
     "offers",
     metadata,
     _part_of("item_id", "items", primary_key=True),
-    Column("version_id", Integer, ForeignKey("versions.id", ondelete="CASCADE")),
+    Column("hidden", Boolean, nullable=False),
+    Column("version_id", Integer, ForeignKey("versions.id", ondelete="CASCADE"), index=True),
     *_answer(),
     Column("words", Text),
 )
@@ -261,6 +277,15 @@ standing = Table(
     Column("forgotten", Boolean, nullable=False),
 )
 
+# The ratings that each version has learnt from.
+lessons = Table(
+    "lessons",
+    metadata,
+    _part_of("version_id", "versions", primary_key=True),
+    Column("decision_id", Integer, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
 # Where the training layout has put an item. Kept so that no later export moves it.
 splits = Table(
     "splits",
@@ -282,7 +307,8 @@ jobs = Table(
     Column("total", Integer, nullable=False, default=0),
     Column("seconds_left", Float),
     Column("device", Text),
-    Column("error", Text),
+    Column("message", Text),
+    Column("losses", JSON),
     Column("owner", Text),
     Column("lease_until", Float, nullable=False, default=0),
     sqlite_autoincrement=True,

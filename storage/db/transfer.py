@@ -3,7 +3,8 @@
 from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, union
 
 from . import accounts, tables
-from .projects import Project, list_projects, model_id, new_uid, update_project, user_id
+from .projects import Project, list_projects, new_uid, update_project, user_id
+from .versions import model_id
 
 ROWS_A_CHUNK = 2000
 _OWN_IDS = {
@@ -22,6 +23,8 @@ def _rows_of(table: Table, project: Project) -> ColumnElement[bool]:
         return project.owns(table)
     if "project_id" in table.c:
         return table.c.project_id == project.id
+    if table in (tables.prelabels, tables.lessons):
+        return table.c.version_id.in_(select(tables.versions.c.id).filter_by(project_id=project.id))
     return table.c.item_id.in_(select(tables.items.c.id).where(project.owns()))
 
 

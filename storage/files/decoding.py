@@ -68,12 +68,12 @@ class TextFile:
         self.path, self.name = path, name
         with path.open("rb") as file:
             self._encoding = encoding_of(file, name, encoding)
-        if encoding is None and "\0" in next(self.lines(), "")[:2]:
+        if encoding is None and "\0" in self.read(2):
             raise _unreadable(name, "UTF-8")
 
-    def read(self) -> str:
+    def read(self, count: int = -1) -> str:
         with decoded(self.path.open("rb"), self.name, self._encoding) as text:
-            return text.read()
+            return text.read(count)
 
     def lines(self) -> Iterator[str]:
         with decoded(self.path.open("rb"), self.name, self._encoding) as text:

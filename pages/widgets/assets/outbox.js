@@ -12,7 +12,7 @@ const inMemory = new Map();
 const missing = new Set();
 let sending = null;
 
-export const outbox = Object.assign(new EventTarget(), { user: null, offline: false, refusal: null });
+export const outbox = Object.assign(new EventTarget(), { user: null, versions: {}, offline: false, refusal: null });
 
 /** Those of whoever is signed in. People may take turns at one browser. */
 function entries() {
@@ -50,11 +50,12 @@ async function sendAll() {
     const own = waiting.filter((entry) => entry.project === project);
     const decisions = own.slice(0, DECISIONS_A_REQUEST).map((entry) => entry.decision);
     try {
-      const { refused } = await ask(project, "decisions", { decisions, user });
+      const { refused, version } = await ask(project, "decisions", { decisions, user });
       for (const { uid } of decisions) {
         localStorage.removeItem(PREFIX + uid);
         inMemory.delete(uid);
       }
+      outbox.versions[project] = version;
       outbox.offline = false;
       outbox.refusal = Object.values(refused)[0] ?? outbox.refusal;
     } catch (error) {

@@ -1,10 +1,11 @@
 // The cards behind, in view and ahead, and the decisions made about them. Knows nothing of the page.
 import { ask } from "../api.js";
-import { flush, post, unsaved } from "../outbox.js";
+import { flush, outbox, post, unsaved } from "../outbox.js";
 
 const REFILL_BELOW = 2 / 3;
 const RECOUNT_MS = 20_000;
 const LOOK_AGAIN_MS = 10_000;
+const KEPT_AHEAD = 3;
 const KEPT_BEHIND = 500;
 const POLL_MS = 250;
 const RETRY_MS = 1000;
@@ -30,6 +31,7 @@ export class Deck {
   #activeAt = Date.now();
   #countedAt = 0;
   #changes = 0;
+  #version = null;
   #filling = false;
   #exhausted = false;
   #takesSkipped = false;
@@ -94,6 +96,7 @@ export class Deck {
       const [held, ahead] = [this.cards.map((card) => card.item), this.#ahead];
       const deal = await this.#ask("cards", { held, ahead, skipped: this.#takesSkipped });
       if (!this.card) this.#activeAt = Date.now();
+      if (ahead <= KEPT_AHEAD) this.#version = deal.version;
       this.cards.push(...deal.cards);
       [this.prelabelling, this.paused, this.#mostAhead] = [deal.prelabelling, deal.paused, deal.most_ahead];
       this.#exhausted = !deal.cards.length && !deal.prelabelling && ahead < deal.most_ahead;
@@ -146,6 +149,7 @@ export class Deck {
   }
 
   move(steps) {
+    if (this.card) this.card.seen = true;
     this.place = Math.min(Math.max(this.place + steps, 0), this.cards.length);
     // Old cards go only once the server knows of their decisions, or it would deal them again.
     if (this.place > 2 * KEPT_BEHIND && unsaved(this.settings.project).length < KEPT_BEHIND) {
@@ -159,12 +163,21 @@ export class Deck {
     const { card } = this;
     this.#counting(card, () => card.decisions.push(this.#send(card, action, details)));
     // After a break, the cards ahead may have gone to someone else. A little early, as the server renews by the minute.
-    if (Date.now() - this.#activeAt > 0.9 * this.#reservedMs) {
-      this.cards = this.cards.filter((own, place) => place <= this.place || own.decisions.length);
-      this.#exhausted = false;
+    if (Date.now() - this.#activeAt > 0.9 * this.#reservedMs) this.#dropAhead(0);
+    // The model has learnt something. A few cards stay, so that there is no wait.
+    const version = outbox.versions[this.settings.project];
+    if (version && this.#version && version !== this.#version && !this.#filling && !this.#takesSkipped) {
+      delete outbox.versions[this.settings.project];
+      this.#dropAhead(KEPT_AHEAD);
     }
     this.#activeAt = Date.now();
     this.move(1);
+  }
+
+  /** They are dealt afresh. One that has been in view keeps its pre-label. */
+  #dropAhead(kept) {
+    this.cards = this.cards.filter((own, place) => place <= this.place + kept || own.decisions.length || (kept && own.seen));
+    this.#exhausted = false;
   }
 
   /** Take back the latest decision, and show its item. */

@@ -53,6 +53,21 @@ export class Drawing {
     find(".guide dl").replaceChildren(...[...ends, ...emotionNotes].flatMap(([name, text]) => [element("dt", {}, name), element("dd", {}, text)]));
   }
 
+  /** Where blind ratings have been enough to tell how far off a pre-label may be. */
+  #intervals({ prelabel, margins }) {
+    const ranges = this.scales.map((scale, i) => {
+      if (!scale.used || !margins?.[i] || prelabel.vad[i] === null) return null;
+      const middle = toUnit(scale, prelabel.vad[i]);
+      return [Math.max(middle - margins[i], 0), Math.min(middle + margins[i], 1)];
+    });
+    for (const [area, ...sides] of [[".pad", ranges[0], ranges[1]], [".slider", null, ranges[2]]]) {
+      const box = this.find(`${area} .likely`);
+      box.hidden = !sides.some(Boolean);
+      sides.flatMap((own) => own ?? [0, 1]).forEach((end, i) => box.style.setProperty(["--x0", "--x1", "--y0", "--y1"][i], end));
+    }
+    this.find(".has-margins").hidden = !ranges.some(Boolean);
+  }
+
   #say(text) {
     if (this.find(".spoken").textContent !== text) this.find(".spoken").textContent = text;
   }
@@ -83,6 +98,7 @@ export class Drawing {
     find(".key").textContent = [card.speaker, card.key].filter(Boolean).join(" · ");
     find(".columns").replaceChildren(...card.columns.map(([name, text]) => element("span", {}, `${name}: ${text}`)));
     if (card.opinions) drawOpinions(find, card.opinions, this.scales, this.chips);
+    this.#intervals(card);
     this.unspoken = spokenCard(card, this.scales);
     find(".badge").textContent = badge(card);
     find(".text").textContent = card.text;

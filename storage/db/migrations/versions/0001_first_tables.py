@@ -27,6 +27,8 @@ def upgrade() -> None:
         sa.Column("emotions", sa.JSON(), nullable=False),
         sa.Column("columns", sa.JSON(), nullable=False),
         sa.Column("study", sa.JSON(), nullable=False),
+        sa.Column("frozen", sa.Boolean(), nullable=False),
+        sa.Column("adapt_in", sa.Integer(), nullable=False),
         sa.Column("item_count", sa.Integer(), nullable=False),
         sa.Column("last_item_id", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
@@ -118,7 +120,8 @@ def upgrade() -> None:
         sa.Column("total", sa.Integer(), nullable=False),
         sa.Column("seconds_left", sa.Float(), nullable=True),
         sa.Column("device", sa.Text(), nullable=True),
-        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("message", sa.Text(), nullable=True),
+        sa.Column("losses", sa.JSON(), nullable=True),
         sa.Column("owner", sa.Text(), nullable=True),
         sa.Column("lease_until", sa.Float(), nullable=False),
         sa.ForeignKeyConstraint(["project_id"], ["projects.id"], ondelete="CASCADE"),
@@ -181,9 +184,15 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("project_id", sa.Integer(), nullable=False),
         sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("parent", sa.Integer(), nullable=True),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Float(), nullable=False),
         sa.Column("current", sa.Boolean(), nullable=False),
+        sa.Column("margins", sa.JSON(), nullable=False),
+        sa.Column("scores", sa.JSON(), nullable=False),
+        sa.Column("adaptation", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["model_id"],
             ["models.id"],
@@ -232,6 +241,7 @@ def upgrade() -> None:
         sa.Column("model_id", sa.Integer(), nullable=False),
         sa.Column("embedding", sa.LargeBinary(), nullable=False),
         sa.Column("outputs", sa.LargeBinary(), nullable=False),
+        sa.Column("words", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["item_id"], ["items.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
             ["model_id"],
@@ -240,8 +250,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("item_id", "model_id"),
     )
     op.create_table(
+        "lessons",
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("decision_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["version_id"], ["versions.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("version_id", "decision_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "offers",
         sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("hidden", sa.Boolean(), nullable=False),
         sa.Column("version_id", sa.Integer(), nullable=True),
         sa.Column("valence", sa.Float(), nullable=True),
         sa.Column("arousal", sa.Float(), nullable=True),
@@ -252,18 +271,19 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["version_id"], ["versions.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("item_id"),
     )
+    op.create_index(op.f("ix_offers_version_id"), "offers", ["version_id"], unique=False)
     op.create_table(
         "prelabels",
-        sa.Column("item_id", sa.Integer(), nullable=False),
         sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("item_id", sa.Integer(), nullable=False),
         sa.Column("valence", sa.Float(), nullable=True),
         sa.Column("arousal", sa.Float(), nullable=True),
         sa.Column("dominance", sa.Float(), nullable=True),
         sa.Column("emotions", sa.Text(), nullable=True),
         sa.Column("words", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(["item_id"], ["items.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["version_id"], ["versions.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("item_id"),
+        sa.PrimaryKeyConstraint("version_id", "item_id"),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "splits",

@@ -1,0 +1,181 @@
+"""The supervised stage of Park et al. 2021 on a team's verdicts: the heads first, then everything."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
+from tokenizers import Tokenizer
+from torch import nn
+
+from ...values import AffectoryError, Floats, Progress
+from ..learning.acceptance import fit_line
+from ..models.adaptation import Adaptation
+from ..models.folder import MANIFEST, TOKENIZER, Calibration, ModelFolder
+from ..models.network import Network
+from ..models.weights import load_network
+from ..runtime.devices import choose_device
+from ..runtime.predictor import Predictor, Readings, open_runtime
+from .corpora import Corpus
+from .examples import Examples, label_coordinates, make_examples
+from .finish import write_model
+from .recipe import Diet, LossWeights, Stage
+from .trainer import Trainer
+
+_LOSS = LossWeights(emd=0.2, classifier=5, positive=4, regression=64)
+_VERDICTS = {"verdicts": Diet()}
+STAGES = (
+    Stage(epochs=1, corpora=_VERDICTS, batch_size=16, encoder_rate=0, head_rate=1e-3, loss=_LOSS),
+    Stage(epochs=3, corpora=_VERDICTS, batch_size=16, encoder_rate=5e-5, head_rate=5e-4, loss=_LOSS),
+)
+PATIENCE = 2
+NEW_THRESHOLD = 0.4
+
+Curve = list[tuple[float, float]]
+"""Each epoch's training loss and held-out loss."""
+
+
+@dataclass
+class EarlyStopping:
+    """Keeps the best epoch's weights. Its state is in files, so that it resumes with the trainer."""
+
+    best: Path
+    trainer: Trainer
+    held_out: Examples
+    watch: Callable[[Curve], None]
+
+    def epochs(self) -> dict[str, tuple[float, float]]:
+        notes = self.best.with_suffix(".json")
+        return json.loads(notes.read_bytes()) if notes.exists() else {}
+
+    def __call__(self, step: int, training_loss: float) -> bool:
+        """Whether to go on."""
+        loss, epochs = self.trainer.loss(self.held_out, _LOSS), self.epochs()
+        epochs.pop(str(step), None)
+        partial = self.best.with_suffix(".partial")
+        if all(loss < other for _, other in epochs.values()):
+            save_file(self.trainer.network.state_dict(), partial)
+            partial.replace(self.best)
+        epochs[str(step)] = (training_loss, loss)
+        partial.write_text(json.dumps(epochs))
+        partial.replace(self.best.with_suffix(".json"))
+        self.watch(curve := list(epochs.values()))
+        return len(curve) - 1 - int(np.argmin([held for _, held in curve])) < PATIENCE
+
+
+def _remixed(layer: nn.Linear, mix: Floats, bias: Floats, repeats: int = 1) -> nn.Linear:
+    """A layer whose outputs are `mix` times this one's, plus `bias`, in each of `repeats` blocks."""
+    blocks = torch.block_diag(*[torch.tensor(mix, dtype=torch.float32)] * repeats)
+    new = nn.Linear(layer.in_features, len(blocks))
+    new.weight.data = blocks @ layer.weight.data
+    new.bias.data = blocks @ layer.bias.data + torch.tensor(bias, dtype=torch.float32).repeat(repeats)
+    return new
+
+
+def _emotion_mix(known: Sequence[str], train: Corpus, probabilities: Floats) -> tuple[Floats, Floats]:
+    """A known emotion keeps its output. A new one starts as the mix of the known ones that predicts it best."""
+    mix, bias = np.zeros((len(train.emotions), len(known))), np.zeros(len(train.emotions))
+    rated = ~np.isnan(train.votes).any(1)
+    for row, (name, votes) in enumerate(zip(train.emotions, train.votes[rated].T, strict=True)):
+        if name in known:
+            mix[row, known.index(name)] = 1
+        elif 0 < votes.sum() < len(votes):
+            fitted = LogisticRegression(C=0.03, class_weight={0: 1, 1: _LOSS.positive}, max_iter=500)
+            fitted.fit(logit(probabilities[rated].clip(1e-5, 1 - 1e-5)), votes.astype(int))
+            mix[row], bias[row] = fitted.coef_[0], fitted.intercept_[0]
+        else:
+            bias[row] = 4 if votes.all() else -4
+    return mix, bias
+
+
+def _new_heads(base: ModelFolder, train: Corpus, readings: Readings) -> Network:
+    """The base, with output layers that start on the team's use of the scales and on its emotions."""
+    network, calibration = load_network(base), base.manifest.calibration
+    if not isinstance(network.regression, nn.Sequential) or not isinstance(network.classifier, nn.Sequential):
+        raise AffectoryError(f"{base.name} lacks a regression or a classifier head. Fine-tune a model that has both.")
+    slopes, offsets = np.array(calibration.slope), np.array(calibration.offset)
+    for i, ratings in enumerate(train.vad.T):
+        if (rated := ~np.isnan(ratings)).any():
+            outputs = offsets[i] + slopes[i] * readings.regression[rated, i]
+            line = fit_line(outputs, ratings[rated], outputs * np.nan, np.ones(len(outputs)))
+            slopes[i], offsets[i] = line.slope * slopes[i], line.offset + line.slope * offsets[i]
+    # The head works in eighths around the middle.
+    network.regression[-1] = _remixed(network.regression[-1], np.diag(slopes), 8 * (offsets + (slopes - 1) / 2))  # type: ignore[arg-type]
+    if train.emotions != base.emotions:
+        mix, bias = _emotion_mix(base.emotions, train, readings.probabilities)
+        network.classifier[-1] = _remixed(network.classifier[-1], mix, bias)  # type: ignore[arg-type]
+        if network.emd:
+            network.emd.linear = _remixed(network.emd.linear, mix, bias, repeats=3)
+            network.emd.coordinates = torch.from_numpy(label_coordinates(train.emotions, base.lexicon, unknown=0.5))
+    return network
+
+
+def _kept_as_it_is(corpus: Corpus, train: Corpus, base: ModelFolder, readings: Readings) -> Corpus:
+    """A field that nobody rated is trained towards the base's own outputs, or it would drift with the encoder."""
+    own = readings.calibrated(base.manifest.calibration)
+    corpus = replace(corpus, vad=np.where(np.isnan(train.vad).all(0), own.vad, corpus.vad))
+    if np.nansum(train.votes):
+        return corpus
+    # The loss weights positives, so this is the target whose best answer is the base's probability.
+    odds = own.probabilities / (_LOSS.positive * (1 - own.probabilities) + own.probabilities)
+    return replace(corpus, emotions=base.emotions, votes=odds)
+
+
+def fine_tune(
+    base: ModelFolder,
+    train: Corpus,
+    dev: Corpus,
+    learnt_texts: Sequence[str],
+    output: Path,
+    device: str,
+    progress: Progress,
+    watch: Callable[[Curve], None],
+) -> ModelFolder:
+    """The corpora are rated on the unit range. Run again on the same `output`, it goes on where it stopped."""
+    if (output / MANIFEST).exists():
+        raise AffectoryError(f"{output} already holds a finished model. Name another folder with -o.")
+    run = hashlib.sha256(f"{base.digest} {train.checksum()} {dev.checksum()} {STAGES}".encode()).hexdigest()[:12]
+    predictor, windower = Predictor(base, open_runtime(base, device)), base.windower()
+    readings = predictor.read(train.texts)
+    dev, train = (
+        _kept_as_it_is(dev, train, base, predictor.read(dev.texts)),
+        _kept_as_it_is(train, train, base, readings),
+    )
+    del predictor
+    network = _new_heads(base, train, readings)
+    examples, held_out = (make_examples(_VERDICTS, {"verdicts": own}, train.emotions, windower) for own in (train, dev))
+
+    output.mkdir(parents=True, exist_ok=True)
+    trainer = Trainer(network, torch.device(choose_device(device)), 0, output / f"checkpoint-{run}.safetensors")
+    stopping = EarlyStopping(output / f"checkpoint-{run}-best.safetensors", trainer, held_out, watch)
+    trainer.train([(stage, examples) for stage in STAGES], progress, stopping)
+    network.load_state_dict(load_file(stopping.best))
+
+    record = {
+        "base": base.name,
+        "stages": [own.model_dump(mode="json", exclude={"corpora"}) for own in STAGES],
+        "losses": list(stopping.epochs().values()),
+        "corpora_sha256": {"train": train.checksum(), "dev": dev.checksum()},
+        "versions": {package: version(package) for package in ("affectory", "torch", "transformers")},
+    }
+    changes = {
+        "name": "fine-tuned",
+        "calibration": Calibration(),
+        "thresholds": {name: base.manifest.thresholds.get(name, NEW_THRESHOLD) for name in train.emotions},
+        "adaptation": Adaptation(),
+        "margins": (None, None, None),
+        "learnt_texts": tuple(sorted({*base.manifest.learnt_texts, *learnt_texts})),
+        "training": record,
+    }
+    tokenizer, manifest = Tokenizer.from_file(str(base.path / TOKENIZER)), base.manifest.model_copy(update=changes)
+    folder = write_model(output, network, tokenizer, base.lexicon, manifest, emotions_dev=None, levels_dev=None)
+    for left in output.glob("checkpoint-*"):
+        left.unlink()
+    return folder

@@ -1,9 +1,10 @@
 """Learning from ratings. Usage: learning.py [replay] [order] [speed] [finetune [SEED ...]]
 
 The editorials and the diaries' test file are replayed on the scale 1 to 9. A quarter of the documents or writers are
-held out. The others come in a random order, each with its texts together, as the queue hands them out.
+held out. The others come in a random order: by group, as the queue hands them out, or with their texts mixed.
 """
 
+import itertools
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -74,12 +75,15 @@ def replay() -> None:
     rows = []
     for name in CORPORA:
         plain = evidence_of(name)
-        for shift in (0, 2, -2):
-            evidence = replace(plain, model_vad=plain.model_vad + shift / 8)
-            splits = (split(name, seed) for seed in SEEDS)
-            curves = [[errors(evidence, taught[:size], tested) for size in SIZES] for taught, tested in splits]
-            rows += rows_of(name, f"{shift:+}", curves)
-    print_table(["Mean error", "Shift", "0 ratings", "25", "50", "200", "All"], sorted(rows, key=lambda row: row[0]))
+        for (label, mixed), shift in itertools.product({"by group": False, "mixed": True}.items(), (0, 2, -2)):
+            evidence, curves = replace(plain, model_vad=plain.model_vad + shift / 8), []
+            for seed in SEEDS:
+                taught, tested = split(name, seed)
+                taught = np.random.default_rng(seed).permutation(taught) if mixed else taught
+                curves.append([errors(evidence, taught[:size], tested) for size in SIZES])
+            rows += rows_of(name, f"{label}, {shift:+}", curves)
+    header = ["Mean error", "Order, shift", "0 ratings", "25", "50", "200", "All"]
+    print_table(header, sorted(rows, key=lambda row: row[0]))
 
 
 def order() -> None:

@@ -173,7 +173,7 @@ def test_the_intervals_cover_four_in_five_unseen_editorials(cli, corpora):
         0.74 < table["valence"][400:].between(unseen["model_valence_low"], unseen["model_valence_high"]).mean() < 0.86
     )
     cli("export", "--project", "study", "-o", "out.csv")
-    assert not [own for own in make_project(Path("out.csv"), "copy", ratings=True, prelabel=False).columns]
+    assert make_project(Path("out.csv"), "copy", ratings=True, prelabel=False).columns == ()
 
 
 def test_a_rated_file_is_evaluated_with_no_project(cli):

@@ -15,7 +15,8 @@ from .acceptance import fit_line
 from .evidence import Evidence, Flags
 
 FEWEST_FIRM = 5
-FEWEST_FOR_RIDGE = 20
+FEWEST_FOR_RIDGE = (100, 100, 100, 20)
+"""Items, for each field. An emotion that the model lacks has nothing but the ridge."""
 PENALTIES = (16.0, 4.0, 1.0)
 EMOTION_PENALTIES = (4.0, 1.0)
 THRESHOLDS = (0.3, 0.45)
@@ -25,6 +26,7 @@ SURE_ENOUGH = 0.5
 EMOTIONS = len(DIMENSIONS)
 """The place of the emotions among the fields."""
 
+_THREADS = ThreadpoolController()
 Part = TypeVar("Part", Correction, EmotionCorrections)
 
 
@@ -121,7 +123,7 @@ def _choose(
     firm_count = len(np.unique(evidence.items[evidence.firm[:, field]]))
     if firm_count < FEWEST_FIRM:
         return None
-    own, with_ridge = evidence.take(rated), firm_count >= FEWEST_FOR_RIDGE
+    own, with_ridge = evidence.take(rated), firm_count >= FEWEST_FOR_RIDGE[field]
     held_out: dict[tuple[int, int], np.ndarray] = {}
     for held in own.folds():
         tested = own.take(held)
@@ -140,15 +142,15 @@ def _choose(
     return candidates(own, winner[0] > 0)[winner[0]][winner[1]]
 
 
-# On matrices this small, NumPy's and SciPy's pools of threads only get in each other's way.
-@ThreadpoolController().wrap(limits=1)
 def adapt(evidence: Evidence, emotions: Sequence[str]) -> Fit:
     """Only firm ratings judge the candidates. A field with too few of them stays as it is."""
     vad, named = evidence.model_vad.copy(), evidence.model_named.copy()
-    valence, arousal, dominance = (
-        _choose(evidence, i, partial(_dimension_candidates, i=i), vad[:, i]) for i in range(len(DIMENSIONS))
-    )
-    corrections = _choose(evidence, EMOTIONS, partial(_emotion_candidates, names=emotions), named)
+    # On matrices this small, NumPy's and SciPy's pools of threads only get in each other's way.
+    with _THREADS.limit(limits=1):
+        valence, arousal, dominance = (
+            _choose(evidence, i, partial(_dimension_candidates, i=i), vad[:, i]) for i in range(len(DIMENSIONS))
+        )
+        corrections = _choose(evidence, EMOTIONS, partial(_emotion_candidates, names=emotions), named)
     return Fit(Adaptation(vad=(valence, arousal, dominance), emotions=corrections), vad, named)
 
 

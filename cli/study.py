@@ -38,9 +38,8 @@ def setup(project_name: str, guidelines_file: Path | None, describe: tuple[str, 
         raise AffectoryError(f"Cannot read {unpaired[0]!r}. Write NAME=TEXT, such as 'joy=glad or delighted'.")
     changes = {name: value for name, value in options.items() if value is not None}
     if guidelines_file:
-        changes["guidelines"] = "\n".join(
-            TextFile(guidelines_file, guidelines_file.name, None).read().splitlines()
-        ).strip()
+        lines = TextFile(guidelines_file, guidelines_file.name, None).lines()
+        changes["guidelines"] = "\n".join(map(str.rstrip, lines)).strip()
     study = set_up(*opened(project_name), dict(own.split("=", 1) for own in describe), **changes)
     click.echo(json.dumps(asdict(study), indent=2))
 

@@ -1,12 +1,14 @@
 """Team: who works on the project, and inviting more."""
 
+from dataclasses import replace
 from typing import get_args
+from urllib.parse import urlsplit
 
 import pandas as pd
 import streamlit as st
 
 from ..storage.db.accounts import Role
-from ..values import counted
+from ..values import counted, is_loopback
 from ..workflows import accounts
 from ..workflows.access import Member
 from ..workflows.address import served_address
@@ -18,7 +20,11 @@ ROLES: tuple[Role, ...] = get_args(Role)[::-1]
 
 
 def _link(token: str) -> None:
-    st.code(served_address().link(token), None, wrap_lines=True)
+    address, here = served_address(), urlsplit(st.context.url or "")
+    if not address.public_url and not is_loopback(here.hostname or "localhost"):
+        # The machine's own name may mean nothing to the others, while the lead's way to it works.
+        address = replace(address, public_url=f"{here.scheme}://{here.netloc}")
+    st.code(address.link(token), None, wrap_lines=True)
 
 
 def _working_alone() -> None:

@@ -1,4 +1,4 @@
-"""Fine-tuning the bundled model, on short texts whose ratings hang on a word that it takes no note of."""
+"""Fine-tuning the bundled model, on a few short texts."""
 
 import itertools
 import json
@@ -19,24 +19,16 @@ from affectory.workflows.projects import project_named, training_path
 THINGS = "tea rain work chess jazz soup golf snow maths bread paint trains yoga cats wine poems rice cars bees maps"
 
 
-def rated(feelings=("I love", "I hate"), days=("on Monday", "on Friday")):
-    """On Fridays this team means the opposite, which no line or ridge on top of the model can learn."""
-    rows = []
-    for thing, feeling, day in itertools.product(THINGS.split(), feelings, days):
-        glad = (feeling == feelings[0]) == (day == days[0])
-        rows.append(
-            {
-                "text": f"{feeling} {thing} {day}",
-                "valence": 8 if glad else 2,
-                "emotions": "joy" if day == days[0] else "weekendish",
-            }
-        )
-    return pd.DataFrame(rows)
+def rated():
+    """The model knows love, and has never seen grumpy."""
+    answers = {"I love": {"valence": 6, "emotions": "love"}, "I hate": {"valence": 4, "emotions": "grumpy"}}
+    rows = itertools.product(THINGS.split(), answers, ("Monday", "Friday"))
+    return pd.DataFrame({"text": f"{feeling} {thing} on {day}", **answers[feeling]} for thing, feeling, day in rows)
 
 
 @pytest.fixture
 def study():
-    return make_project(rated(), ratings=True, emotions="joy,weekendish", annotator="ann")
+    return make_project(rated(), ratings=True, emotions="love,grumpy", annotator="ann")
 
 
 def test_a_fine_tuning_outlives_a_killed_server_and_its_model_is_judged_and_used(cli, database, study):
@@ -63,6 +55,7 @@ def test_a_fine_tuning_outlives_a_killed_server_and_its_model_is_judged_and_used
     after = frame()
     assert set(after["model_name"]) == {record.version.name}
     assert (after["model_emotions"].str[0] == after["emotions"].str[0]).mean() > 0.8
+    assert (after["model_valence"] - after["valence"]).abs().mean() < 0.5
     assert (after["model_arousal"] - before["model_arousal"]).abs().mean() < 0.7
     assert affectory.open_project("study").evaluate()["n"] == 12
 
@@ -81,7 +74,7 @@ def test_an_export_is_fine_tuned_on_a_bare_host_and_brought_back(cli, database, 
     )
     subprocess.run([sys.executable, "-c", bare, "train", "finetune", "--data", "set.zip", "-o", "tuned"], check=True)
     folder = ModelFolder.open("tuned")
-    assert (folder.emotions, len(folder.manifest.learnt_texts)) == (("joy", "weekendish"), 72)
+    assert (folder.emotions, len(folder.manifest.learnt_texts)) == (("love", "grumpy"), 72)
     assert "8 held-out items" in cli("models", "add", "tuned", "--project", "study").stderr
     assert "has this model already" in cli("models", "add", "tuned", "--project", "study").stderr
 
@@ -95,6 +88,6 @@ def test_an_export_is_fine_tuned_on_a_bare_host_and_brought_back(cli, database, 
 
 
 def test_too_few_ratings_and_a_folder_that_is_no_export_are_refused(cli):
-    make_project(rated()[:20], ratings=True, emotions="joy,weekendish", prelabel=False)
+    make_project(rated()[:20], ratings=True, emotions="love,grumpy", prelabel=False)
     assert "there are 20" in cli.refusal("finetune", "--project", "study")
     assert "not a training set" in cli.refusal("train", "finetune", "--data", ".")

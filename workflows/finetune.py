@@ -117,7 +117,7 @@ def add_model(database: Database, project: Project, model: str | Path, device: s
     origin = "fine-tuned" if len(learnt) else "chosen"
     lessons = learnt["id"][learnt["teaches"]].tolist()
     version = versions.register(database, project, folder, origin=origin, decision_ids=lessons, scores=scores)
-    kept = f"It is kept as version {version.number}."
+    kept = f"It is kept as version {version.number}, which the Models page or `affectory models use` can choose."
     if not scores:
         return f"There are too few held-out ratings to judge {version.name}, so it was not adopted. {kept}"
     if not wins:

@@ -110,7 +110,7 @@ def show() -> None:
     if tuning.open:
         with tuning:
             st.caption(
-                "This trains the whole model on the verdicts, in the background, and can pay off from about a thousand. "
+                "This trains the whole model on the verdicts, in the background, and can pay off from about 1,000. "
                 "The result is adopted only if it beats the adapted model on held-out items."
             )
             _fine_tuning()

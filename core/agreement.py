@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from ..values import Floats
-from .resampling import Numbers, Statistic, sums_by
+from .resampling import Numbers, Statistic, sums_by, varying
 
 _SETS_AT_A_TIME = 500
 
@@ -23,17 +23,12 @@ def _moments(items: Numbers, values: Floats) -> tuple[Floats, Floats, Floats]:
     return counts, means, sums_by(items, (centred - means[items]) ** 2) / counts
 
 
-def _varying(spread: Floats, size: Floats) -> Floats:
-    """NaN where a spread is only the rounding error of the sums that it was taken from."""
-    return np.where(spread > 1e-9 * size + 1e-20, spread, np.nan)
-
-
 def interval_alpha(items: Numbers, values: Floats) -> Statistic:
     """Krippendorff's alpha, for each column of `values`. On 0 and 1 it is also the nominal alpha."""
     n, mean, variance = _moments(items, values)
 
     def formula(count: Floats, total: Floats, squares: Floats, within: Floats) -> Floats:
-        expected = _varying(squares - total**2 / count, squares) / (count - 1)
+        expected = varying(squares - total**2 / count, squares) / (count - 1)
         return 1 - within / count / expected
 
     return Statistic([n, n * mean, n * (variance + mean**2), n * variance * n / (n - 1)], formula)
@@ -60,7 +55,7 @@ def masi_alpha(items: Numbers, sets: Sequence[Collection[str]]) -> Statistic:
         return sum(part.sum(1) for part in parts)[:, None]  # type: ignore[index]
 
     def formula(count: Floats, within: Floats, tallies: Floats) -> Floats:
-        return 1 - (count - 1) * within / _varying(count**2 - similar_pairs(tallies), count)
+        return 1 - (count - 1) * within / varying(count**2 - similar_pairs(tallies), count)
 
     n = np.bincount(items)[:, None].astype(float)
     parts = (counts[start : start + 10_000] for start in range(0, len(n), 10_000))
@@ -74,7 +69,7 @@ def one_way_icc(items: Numbers, values: Floats) -> Statistic:
     def formula(
         units: Floats, count: Floats, n_squared: Floats, total: Floats, means: Floats, within: Floats
     ) -> Floats:
-        between, error = _varying(means - total**2 / count, means) / (units - 1), within / (count - units)
+        between, error = varying(means - total**2 / count, means) / (units - 1), within / (count - units)
         k = (count - n_squared / count) / (units - 1)
         return np.hstack([(between - error) / (between + (k - 1) * error), (between - error) / between])
 
@@ -89,7 +84,7 @@ def two_way_icc(table: Floats) -> Statistic:
         level = by_rater.sum(1, keepdims=True) ** 2 / (n * k)
         rows, raters = row_squares / k - level, (by_rater**2).sum(1, keepdims=True) / n - level
         error = (squares - level - rows - raters) / ((n - 1) * (k - 1))
-        between, bias = _varying(rows, squares) / (n - 1), (raters / (k - 1) - error) / n
+        between, bias = varying(rows, squares) / (n - 1), (raters / (k - 1) - error) / n
         return (between - error) / np.hstack([between + (k - 1) * error + k * bias, between + bias])
 
     sums = [table.sum(1, keepdims=True) ** 2, (table**2).sum(1, keepdims=True)]
@@ -108,7 +103,7 @@ def split_half(items: Numbers, values: Floats) -> Statistic:
     squares = mean**2 + wobble * (smaller / larger + larger / smaller) / 2
 
     def formula(count: Floats, total: Floats, squares: Floats, products: Floats) -> Floats:
-        r = (products - total**2 / count) / _varying(squares - total**2 / count, squares)
+        r = (products - total**2 / count) / varying(squares - total**2 / count, squares)
         return np.hstack([r, 2 * r / (1 + r)])
 
     return Statistic([np.ones_like(n), mean, squares, mean**2 - wobble], formula)

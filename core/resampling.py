@@ -27,6 +27,11 @@ def sums_by(numbers: Numbers, rows: Floats | sparse.csr_array) -> Floats:
     return sparse.csr_array((np.ones(len(numbers)), (numbers, np.arange(len(numbers))))) @ rows
 
 
+def varying(spread: Floats, size: Floats) -> Floats:
+    """NaN where a spread is only the rounding error of the sums that it was taken from."""
+    return np.where(spread > 1e-9 * size + 1e-20, spread, np.nan)
+
+
 def estimate(statistic: Statistic, groups: Numbers) -> list[Estimate]:
     """`groups` has an entry an item. What cannot be computed, or not from so few groups, is NaN."""
     _, groups = np.unique(groups, return_inverse=True)
@@ -34,9 +39,10 @@ def estimate(statistic: Statistic, groups: Numbers) -> list[Estimate]:
     groups = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % MOST_GROUPS
     count = int(groups.max()) + 1
     terms = [sums_by(groups, term) for term in statistic.terms]
-    weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    weights = np.vstack([np.ones(count), drawn])
     with np.errstate(all="ignore"):
-        figures = statistic.formula(*(np.vstack([np.ones(count), weights]) @ term for term in terms))
+        figures = statistic.formula(*(weights @ term for term in terms))
     estimates = []
     for value, *resampled in np.where(np.isfinite(figures), figures, np.nan).T:
         known = np.array(resampled)[~np.isnan(resampled)]
@@ -56,6 +62,6 @@ def correlation(left: Floats, right: Floats) -> Statistic:
 
     def formula(n: Floats, x: Floats, y: Floats, xx: Floats, yy: Floats, xy: Floats) -> Floats:
         spread = (xx - x**2 / n) * (yy - y**2 / n)
-        return (xy - x * y / n) / np.sqrt(np.where(spread > 1e-9 * xx * yy + 1e-20, spread, np.nan))
+        return (xy - x * y / n) / np.sqrt(varying(spread, xx * yy))
 
     return Statistic([np.ones_like(x), x, y, x * x, y * y, x * y], formula)

@@ -71,10 +71,12 @@ class Selection:
                 f"Nobody called {options.annotator!r} has rated here. The annotators are: "
                 f"{', '.join(names) or 'none yet'}."
             )
-        # Someone can be set aside, and so be named in the datasheet, before they have rated anything.
-        excluded = (own.annotator for own in exclusions.list_exclusions(connection, project) if own.annotator)
-        coded = dict.fromkeys([*names, *excluded]) if options.anonymise else {}
-        self._codes = {name: f"annotator_{number}" for number, name in enumerate(coded, 1)}
+        self._codes: dict[str, str] = {}
+        if options.anonymise:
+            # Someone can be set aside, and so be named in the datasheet, before they have rated anything.
+            excluded = (own.annotator for own in exclusions.list_exclusions(connection, project) if own.annotator)
+            coded = dict.fromkeys([*names, *excluded])
+            self._codes = {name: f"annotator_{number}" for number, name in enumerate(coded, 1)}
         self.unknown_ids = set(options.ids or ())
 
     def shown_name(self, annotator: str | None) -> str | None:

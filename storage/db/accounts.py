@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, update
-from sqlalchemy.dialects import sqlite
 
 from .tables import FIRST_USER, invitations, members, projects, sessions, users
 
@@ -98,9 +97,7 @@ def _hashed(token: str) -> str:
 def _new_token(connection: Connection, table: Table, seconds: float, **values: object) -> str:
     token = secrets.token_urlsafe(32)
     connection.execute(delete(table).where(table.c.expires_at < time.time()))
-    connection.execute(
-        sqlite.insert(table).values(token_hash=_hashed(token), expires_at=time.time() + seconds, **values)
-    )
+    connection.execute(insert(table).values(token_hash=_hashed(token), expires_at=time.time() + seconds, **values))
     return token
 
 

@@ -9,7 +9,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from ...values import DIMENSIONS, Floats
 from .projects import Project
-from .queue import is_held_back, is_waiting
+from .queue import current_prelabel, is_held_back
 from .tables import items, offers, prelabels, splits, versions
 
 ITEMS_A_CHUNK = 2000
@@ -36,8 +36,7 @@ class Items(NamedTuple):
 def _select(project: Project) -> Select[Any]:
     own = (items.c[name] for name in ("id", "key", "text", "extra", "group_key", "speaker"))
     model = (prelabels.c[name] for name in ("emotions", "words", *DIMENSIONS))
-    current = (prelabels.c.item_id == items.c.id) & (prelabels.c.version_id == project.version.id)
-    return select(*own, *model).outerjoin(prelabels, current).order_by(items.c.id)
+    return select(*own, *model).outerjoin(prelabels, current_prelabel(project)).order_by(items.c.id)
 
 
 def _items(rows: Sequence[Sequence[Any]]) -> Items:
@@ -73,20 +72,12 @@ def offers_of(connection: Connection, ids: Sequence[int]) -> dict[int, Offer]:
     }
 
 
-def _ids_where(connection: Connection, ids: Sequence[int], condition: ColumnElement[bool]) -> set[int]:
-    return set(connection.scalars(select(items.c.id).where(items.c.id.in_(ids), condition)))
-
-
 def held_back(connection: Connection, project: Project, ids: Sequence[int]) -> set[int]:
-    return _ids_where(connection, ids, is_held_back(project))
+    return set(connection.scalars(select(items.c.id).where(items.c.id.in_(ids), is_held_back(project))))
 
 
 def count_held_back(connection: Connection, project: Project) -> int:
     return connection.execute(select(func.count()).where(project.owns(), is_held_back(project))).scalar_one()
-
-
-def waiting_ids(connection: Connection, ids: Sequence[int]) -> set[int]:
-    return _ids_where(connection, ids, is_waiting())
 
 
 def texts_with_ids(connection: Connection, ids: Iterable[int]) -> Sequence[str]:

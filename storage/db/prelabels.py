@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select, tuple_
 from ...values import Encodings, Prelabels, join_list, split_list
 from .database import Database
 from .projects import Project, reloaded
-from .queue import IN_ORDER
+from .queue import IN_ORDER, current_prelabel
 from .tables import items, prelabels, queue, versions
 from .versions import Version
 
@@ -20,8 +20,7 @@ ROWS_BESIDE_ANNOTATORS = 2000
 
 
 def _lacks_prelabel(project: Project) -> ColumnElement[bool]:
-    current = exists().where(prelabels.c.item_id == items.c.id, prelabels.c.version_id == project.version.id)
-    return ~items.c.other_language & ~current
+    return ~items.c.other_language & ~exists().where(current_prelabel(project))
 
 
 def count_unlabelled(connection: Connection, project: Project) -> int:

@@ -85,7 +85,8 @@ def _bookmark(connection: Connection, project: Project, user_id: int) -> int:
     return rank
 
 
-def _current_prelabel(project: Project) -> ColumnElement[bool]:
+def current_prelabel(project: Project) -> ColumnElement[bool]:
+    """Joins a row of `items` to its pre-label from the version in use."""
     return (prelabels.c.version_id == project.version.id) & (prelabels.c.item_id == items.c.id)
 
 
@@ -127,7 +128,7 @@ def hand_out(
     holders = (
         select(func.count()).where(here, reservations.c.rank == queue.c.rank, earlier, yet_to_answer).scalar_subquery()
     )
-    ready = items.c.other_language | exists().where(_current_prelabel(project))
+    ready = items.c.other_language | exists().where(current_prelabel(project))
     if skipped:
         wanted = _decided_by(user_id, "skip") & ~_decided_by(user_id, "rate", "flag")
     else:
@@ -162,7 +163,7 @@ def fix_offers(connection: Connection, project: Project, user_id: int, item_ids:
     free = select(items.c.id).where(items.c.id.in_(item_ids), ~rated, ~held)
     connection.execute(delete(offers).where(offers.c.item_id.in_(free)))
     shown = (prelabels.c[own.name] for own in list(offers.c)[2:])
-    new = select(items.c.id, is_held_back(project), *shown).outerjoin_from(items, prelabels, _current_prelabel(project))
+    new = select(items.c.id, is_held_back(project), *shown).outerjoin_from(items, prelabels, current_prelabel(project))
     new = new.where(items.c.id.in_(item_ids))
     connection.execute(insert(offers).prefix_with("OR IGNORE").from_select(list(offers.c), new))
 

@@ -6,6 +6,7 @@ from sqlalchemy import Connection, func, select
 from ...values import DIMENSIONS, Action
 from .decisions import ANSWER
 from .projects import Project
+from .queue import current_prelabel
 from .tables import decisions, items, offers, prelabels, standing, users
 from .versions import has_learnt
 
@@ -18,7 +19,6 @@ def rating_table(connection: Connection, project: Project, *actions: Action) -> 
     handed out, else today's if it has not.
     """
     own = ("id", "item_id", "action", "kind", "assisted", "seconds", *ANSWER, *(f"shown_{name}" for name in ANSWER))
-    current = (prelabels.c.item_id == items.c.id) & (prelabels.c.version_id == project.version.id)
     query = (
         select(*(decisions.c[name] for name in own), users.c.name.label("annotator"), items.c.text, items.c.group_key)
         .add_columns((items.c.draw < 0).label("validation"))
@@ -26,7 +26,7 @@ def rating_table(connection: Connection, project: Project, *actions: Action) -> 
         .select_from(decisions.join(standing).join(items, items.c.id == decisions.c.item_id))
         .outerjoin(users, users.c.id == decisions.c.user_id)
         .outerjoin(offers, offers.c.item_id == items.c.id)
-        .outerjoin(prelabels, current & ~has_learnt(project.version, items.c.id))
+        .outerjoin(prelabels, current_prelabel(project) & ~has_learnt(project.version, items.c.id))
         .where(project.owns(decisions), ~standing.c.set_aside, decisions.c.action.in_(actions))
         .order_by(decisions.c.sequence, decisions.c.id)
     )

@@ -38,6 +38,8 @@ class Study:
     blind: float = 10
     vote_threshold: float = 50
     order: str = "random"
+    one_emotion: bool = False
+    lexicon: str = "built-in"
 
     def __post_init__(self) -> None:
         if self.perspective not in QUESTIONS:

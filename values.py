@@ -45,6 +45,11 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def untrained_note(emotions: Sequence[str]) -> list[str]:
+    listed = ", ".join(emotions[:6]) + f" and {len(emotions) - 6} more" * (len(emotions) > 6)
+    return [f"Untrained: the model names {listed} by the nearest word in meaning."] * bool(emotions)
+
+
 def no_progress(done: int, total: int) -> None:
     """The `Progress` of work that nobody watches."""
 
@@ -137,6 +142,8 @@ class Scales:
 @dataclass(frozen=True)
 class EmotionSet:
     names: tuple[str, ...]
+    single: bool = False
+    """Whether a text gets one of them, and not several."""
 
     @classmethod
     def parse(cls, written: str) -> EmotionSet:
@@ -166,6 +173,21 @@ EMOTION_SETS = {
         )
     ),
     "ekman": EmotionSet(("anger", "disgust", "fear", "joy", "sadness", "surprise", "neutral")),
+    "plutchik": EmotionSet(("anger", "anticipation", "disgust", "fear", "joy", "sadness", "surprise", "trust")),
+    "semeval": EmotionSet(
+        (
+            *("anger", "anticipation", "disgust", "fear", "joy", "love", "optimism", "pessimism", "sadness"),
+            *("surprise", "trust"),
+        )
+    ),
+    "empathetic": EmotionSet(
+        (
+            *("afraid", "angry", "annoyed", "anticipating", "anxious", "apprehensive", "ashamed", "caring"),
+            *("confident", "content", "devastated", "disappointed", "disgusted", "embarrassed", "excited", "faithful"),
+            *("furious", "grateful", "guilty", "hopeful", "impressed", "jealous", "joyful", "lonely", "nostalgic"),
+            *("prepared", "proud", "sad", "sentimental", "surprised", "terrified", "trusting"),
+        )
+    ),
 }
 
 

@@ -12,8 +12,11 @@ from .shared import (
     PATH,
     any_language_option,
     device_option,
+    emotions_option,
     exact_option,
+    finish_prelabelling,
     model_option,
+    one_emotion_option,
     progress_bar,
     project_option,
     reading_options,
@@ -35,6 +38,8 @@ from .shared import (
 @model_option
 @device_option
 @scale_option
+@emotions_option
+@click.option("--one-emotion", is_flag=True, help="Name exactly one emotion for each text.")
 @click.option("--project", metavar="NAME", help="Use this project's model and scales.")
 @any_language_option
 @reading_options
@@ -62,7 +67,8 @@ def label(file: Path, output: Path | None, reading: ReadOptions, **options: Any)
 @click.option("--turns-column", metavar="COLUMN", help="A column of lists of turns. Each turn becomes an item.")
 @click.option("--sentences", is_flag=True, help="Make an item of each sentence.")
 @scale_option
-@click.option("--emotions", metavar="SET|a,b,c", help="goemotions (the default), ekman, or your own.")
+@emotions_option
+@one_emotion_option
 @click.option("--ratings", is_flag=True, help="Also read valence, arousal, dominance, emotions and annotator.")
 @click.option("--reference", is_flag=True, help="Read them as gold or self-reports, which never enter a verdict.")
 @click.option("--annotator", metavar="NAME", help="Who made all of the file's ratings.")
@@ -86,19 +92,7 @@ def import_(file: Path, project_name: str, device: str, reading: ReadOptions, **
         summary = import_table(open_database(), project_name, table, chosen, progress)
     tell([*summary.notes, summary])
     if summary.prelabelling:
-        _finish_prelabelling(project_name, device)
-
-
-def _finish_prelabelling(project_name: str, device: str) -> None:
-    from ..workflows import jobs
-    from ..workflows.projects import open_database, project_named
-
-    project = project_named(open_database(), project_name)
-    with progress_bar("Pre-labelling", "texts") as progress:
-        job = jobs.finish(open_database(), project, "prelabel", device, progress)
-    if job and job.done:
-        ending = " Then it was cancelled." if job.state == "cancelled" else ""
-        tell([f"Pre-labelled {counted(job.done, 'item')} with {project.version.name} on the {job.device}.{ending}"])
+        finish_prelabelling(project_name, device)
 
 
 @click.command()
@@ -117,7 +111,7 @@ def prelabel(project_name: str, model: str | None, device: str, any_language: bo
 
     database, device = open_database(), choose_device(device)
     start_prelabelling(database, project_named(database, project_name), model=model, any_language=any_language)
-    _finish_prelabelling(project_name, device)
+    finish_prelabelling(project_name, device)
     left = coverage(database, project_named(database, project_name))
     if left.other_language:
         tell(

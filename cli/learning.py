@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from .shared import PATH, device_option, opened, print_table, progress_bar, project_option, tell
+from .shared import PATH, device_option, finish_prelabelling, opened, print_table, progress_bar, project_option, tell
 
 
 @click.command()
@@ -33,14 +33,7 @@ def finetune(project_name: str, device: str) -> None:
     with progress_bar("Fine-tuning", "steps") as progress:
         message = learning.fine_tune(database, project, device, progress)
     tell([message])
-    _finish_prelabelling(project_name, device)
-
-
-def _finish_prelabelling(project_name: str, device: str) -> None:
-    from ..workflows import jobs
-
-    with progress_bar("Pre-labelling", "texts") as progress:
-        jobs.finish(*opened(project_name), "prelabel", device, progress)
+    finish_prelabelling(project_name, device)
 
 
 @click.group(invoke_without_command=True)
@@ -82,7 +75,7 @@ def use(number: int, project_name: str, device: str) -> None:
     from ..workflows.versions import roll_to
 
     tell([f"The model is now {roll_to(*opened(project_name), number).name}, and frozen."])
-    _finish_prelabelling(project_name, device)
+    finish_prelabelling(project_name, device)
 
 
 @models.command()
@@ -112,7 +105,7 @@ def add(folder: Path, project_name: str, device: str) -> None:
     from ..workflows.finetune import add_model
 
     tell([add_model(*opened(project_name), folder, device)])
-    _finish_prelabelling(project_name, device)
+    finish_prelabelling(project_name, device)
 
 
 @models.command()

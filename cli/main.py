@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..values import AffectoryError
-from . import data, keeping, learning, models, serving, study, users
+from . import data, keeping, learning, lexicon, serving, study, training, users
 from .shared import printable
 
 
@@ -31,7 +31,8 @@ class _Commands(click.Group):
         *(serving.serve, data.label, data.import_, data.prelabel, data.export),
         *(study.setup, study.agreement, study.exclude, users.users),
         *(learning.adapt, learning.finetune, learning.models),
-        *(models.train, models.evaluate, models.words, keeping.projects, keeping.backup, keeping.restore),
+        *(training.train, training.evaluate, training.reproduce, lexicon.words, lexicon.lexicon),
+        *(keeping.projects, keeping.backup, keeping.restore),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

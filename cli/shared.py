@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..storage.files.table import ReadOptions
-from ..values import Progress
+from ..values import EMOTION_SETS, Progress, counted
 
 if TYPE_CHECKING:
     from ..storage.db.database import Database
@@ -30,6 +30,13 @@ any_language_option = click.option("--any-language", is_flag=True, help="Pre-lab
 exact_option = click.option(
     "--exact", is_flag=True, help="Neither add nor remove the apostrophe that guards formula-like CSV cells."
 )
+emotions_option = click.option(
+    "--emotions", metavar="SET|a,b,c", help=f"One of {', '.join(EMOTION_SETS)}, or your own between commas."
+)
+one_emotion_option = click.option(
+    "--one-emotion/--several-emotions", default=None, help="What an item gets. A new project has several."
+)
+lexicon_option = click.option("--lexicon", metavar="NAME", help="One that `affectory lexicon` lists.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 data_option = click.option("--data", type=PATH, help="The folder of corpora. Default: AFFECTORY_DATA.")
 
@@ -71,6 +78,17 @@ def tell(notes: Iterable[object]) -> None:
 
 def printable(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def finish_prelabelling(project_name: str, device: str) -> None:
+    from ..workflows import jobs
+
+    database, project = opened(project_name)
+    with progress_bar("Pre-labelling", "texts") as progress:
+        job = jobs.finish(database, project, "prelabel", device, progress)
+    if job and job.done:
+        ending = " Then it was cancelled." if job.state == "cancelled" else ""
+        tell([f"Pre-labelled {counted(job.done, 'item')} with {project.version.name} on the {job.device}.{ending}"])
 
 
 @contextmanager

@@ -9,7 +9,17 @@ import click
 
 from ..study import ORDERS, QUESTIONS
 from ..values import AffectoryError, counted
-from .shared import PATH, json_option, opened, print_table, project_option, tell
+from .shared import (
+    PATH,
+    emotions_option,
+    json_option,
+    lexicon_option,
+    one_emotion_option,
+    opened,
+    print_table,
+    project_option,
+    tell,
+)
 
 PER_CENT: dict[str, Any] = {"type": float, "metavar": "PERCENT"}
 
@@ -26,6 +36,9 @@ PER_CENT: dict[str, Any] = {"type": float, "metavar": "PERCENT"}
 @click.option("--blind", **PER_CENT, help="The share of items that are rated with no pre-label in view.")
 @click.option("--vote-threshold", **PER_CENT, help="The share of votes that puts an emotion in the verdict.")
 @click.option("--order", type=click.Choice(list(ORDERS)), help="The order of the queue.")
+@emotions_option
+@one_emotion_option
+@lexicon_option
 def setup(project_name: str, guidelines_file: Path | None, describe: tuple[str, ...], **options: Any) -> None:
     """Change a project's set-up, and print it.
 

@@ -1,16 +1,18 @@
 """Texts as the network reads them: windows of tokens, with the lexicon's values aligned to the tokens."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import emoji
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from ..values import DIMENSIONS, Floats
-from .lexicon.lexicon import UNKNOWN, Lexicon
+from ..values import Floats
+from .lexicon.lexicon import Lexicon
+from .models.architecture import Architecture
 
 _SKIN_TONE = re.compile("[\U0001f3fb-\U0001f3ff]")
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
@@ -29,18 +31,19 @@ class Window:
     """The place of the window's text in its list."""
     ids: NDArray[np.int64]
     knowledge: Floats
+    """(the lexicon's dimensions, width): each token's word's values, less an unknown word's."""
 
 
 class Windower:
-    def __init__(self, tokenizer: Tokenizer, lexicon: Lexicon, width: int) -> None:
+    def __init__(self, tokenizer: Tokenizer, lexicon: Lexicon, architecture: Architecture) -> None:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         # A "[SEP]" that someone typed is text like any other.
         tokenizer.encode_special_tokens = True
         self._tokenizer = tokenizer
-        self._width = width
+        self._width, self._dialogues = architecture.window, architecture.dialogues
         self._rows = lexicon.rows
-        self._points = np.vstack([lexicon.points, np.full(len(DIMENSIONS), UNKNOWN, np.float32)])
+        self._points = np.pad(lexicon.points - lexicon.unknown, ((0, 1), (0, 0)))
         sample = tokenizer.encode("a")
         first, count = sample.special_tokens_mask.index(0), sample.special_tokens_mask.count(0)
         self._opening, self._closing = sample.ids[:first], sample.ids[first + count :]
@@ -49,15 +52,34 @@ class Windower:
         """Every text's windows, in order. A long text gets windows of one size, so that none is a stub."""
         room = self._width - len(self._opening) - len(self._closing)
         windows = []
-        texts = [_spell_emoji(text) for text in texts]
-        encodings = self._tokenizer.encode_batch(texts, add_special_tokens=False)
-        for place, (text, encoding) in enumerate(zip(texts, encodings, strict=True)):
-            ids, rows = encoding.ids, self._lexicon_rows(text, encoding.offsets)
+        for place, (ids, rows) in enumerate(self._dialogue_tokens(texts) if self._dialogues else self._tokens(texts)):
             count = max(1, -(-len(ids) // room))
             for part in range(count):
                 span = slice(part * len(ids) // count, (part + 1) * len(ids) // count)
                 windows.append(self._window(place, ids[span], rows[span]))
         return windows
+
+    def pieces(self, text: str) -> list[str]:
+        """The text, cut where each of its tokens ends. Not for dialogues."""
+        text = _spell_emoji(text)
+        ends = [end for _, end in self._tokenizer.encode(text, add_special_tokens=False).offsets]
+        return [text[start:end] for start, end in pairwise([0, *ends])]
+
+    def _tokens(self, texts: Sequence[str]) -> Iterator[tuple[list[int], list[int]]]:
+        """Each text's ids, and their rows in the lexicon."""
+        texts = [_spell_emoji(text) for text in texts]
+        for text, encoding in zip(texts, self._tokenizer.encode_batch(texts, add_special_tokens=False), strict=True):
+            yield encoding.ids, self._lexicon_rows(text, encoding.offsets)
+
+    def _dialogue_tokens(self, texts: Sequence[str]) -> Iterator[tuple[list[int], list[int]]]:
+        separator = self._closing[-1:]
+        for text in texts:
+            ids: list[int] = []
+            rows: list[int] = []
+            for turn_ids, turn_rows in self._tokens([line for line in text.splitlines() if line.strip()]):
+                rows += [-1] * len(separator) * bool(ids) + turn_rows
+                ids += separator * bool(ids) + turn_ids
+            yield ids, rows
 
     def _lexicon_rows(self, text: str, offsets: list[tuple[int, int]]) -> list[int]:
         """Each token takes the row of the whole word that it is part of: "joyless" is not "joy"."""

@@ -3,13 +3,14 @@
 import pandas as pd
 import streamlit as st
 
+from ..storage.db.jobs import JobKind
 from ..storage.db.projects import Project
-from ..values import AffectoryError, counted
+from ..values import AffectoryError, counted, untrained_note
 from ..workflows import jobs, learning, trust, versions
 from ..workflows.finetune import start_fine_tuning
 from ..workflows.interval_plots import curve_figure, loss_figure
 from ..workflows.projects import open_database
-from . import state
+from . import own_emotions, state
 from .parts import chart, job_progress, table
 from .web.downloads import prepared
 from .widgets import notice, widget
@@ -63,20 +64,20 @@ def _versions(project: Project) -> None:
 
 
 @st.fragment(run_every=2)
-def _fine_tuning() -> None:
+def _training(kind: JobKind, title: str) -> None:
     if (member := state.member_in_view()) is None or not member.is_lead:
         return
     database, project = open_database(), member.project
-    job = jobs.latest_job(database, project, "finetune")
+    job = jobs.latest_job(database, project, kind)
     if job and job.is_open:
-        job_progress(job, "Fine-tuning")
+        job_progress(job, title)
         if st.button("Cancel"):
-            jobs.cancel(database, project, "finetune")
+            jobs.cancel(database, project, kind)
             st.rerun()
     else:
         if job:
-            notice(job.message or "The fine-tuning was cancelled.", "error" if job.state == "failed" else "info")
-        if st.button("Fine-tune", type="primary", disabled=project.frozen):
+            notice(job.message or f"The {title.lower()} was cancelled.", "error" if job.state == "failed" else "info")
+        if kind == "finetune" and st.button("Fine-tune", type="primary", disabled=project.frozen):
             try:
                 start_fine_tuning(database, project)
             except AffectoryError as error:
@@ -98,8 +99,10 @@ def show() -> None:
             st.rerun()
     if (job := jobs.latest_job(database, project, "adapt")) and job.state == "failed":
         notice(f"Adapting failed: {job.message}", "error")
-    accuracy, history, tuning = st.tabs(
-        ["How far to trust it", "Versions", "Fine-tune"], on_change="rerun", key="models_tab"
+    for note in untrained_note(versions.untrained(database, project)):
+        notice(f"{note} Ratings will teach it.")
+    accuracy, history, tuning, own = st.tabs(
+        ["How far to trust it", "Versions", "Fine-tune", "Own emotions"], on_change="rerun", key="models_tab"
     )
     if accuracy.open:
         with accuracy:
@@ -113,4 +116,13 @@ def show() -> None:
                 "This trains the whole model on the verdicts, in the background, and can pay off from about 1,000. "
                 "The result is adopted only if it beats the adapted model on held-out items."
             )
-            _fine_tuning()
+            _training("finetune", "Fine-tuning")
+    if own.open:
+        with own:
+            st.caption("From a file with only category labels, this trains a model that gives those labels and VAD.")
+            with st.container():
+                try:
+                    own_emotions.show(project)
+                except AffectoryError as error:
+                    notice(error, "error")
+            _training("train", "Training")

@@ -5,7 +5,9 @@ from dataclasses import asdict
 import streamlit as st
 
 from ..values import DIMENSIONS
+from ..workflows import versions
 from ..workflows.access import Member
+from ..workflows.projects import open_database
 from . import state
 from .widgets import widget
 
@@ -29,6 +31,8 @@ def _card(member: Member, mode: str) -> None:
         "scales": scales,
         "scalesWritten": str(project.scales),
         "emotions": project.emotions.names,
+        "oneEmotion": project.emotions.single,
+        "untrained": versions.untrained(open_database(), project),
         "question": study.question,
         "guidelines": study.guidelines,
         "emotionNotes": list(study.emotion_notes.items()),

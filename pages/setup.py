@@ -7,7 +7,7 @@ import streamlit as st
 
 from ..storage.db.projects import Project
 from ..study import MAX_RATERS, ORDERS, QUESTIONS, Study
-from ..values import DIMENSIONS
+from ..values import DIMENSIONS, EMOTION_SETS
 from ..workflows.projects import open_database
 from ..workflows.setup import set_up, showable_columns
 from . import state
@@ -27,6 +27,17 @@ def _task(project: Project) -> dict[str, Any]:
         "order": left.selectbox("Order of the queue", ORDERS, list(ORDERS).index(study.order), ORDERS.__getitem__),
         "guidelines": right.text_area("Guidelines, which the card shows on the # key", study.guidelines, height=290),
     }
+
+
+def _emotions(project: Project) -> dict[str, Any]:
+    known = {own.names: name for name, own in EMOTION_SETS.items()}
+    now = known.get(project.emotions.names, ", ".join(project.emotions.names))
+    left, right = st.columns(2, gap="large", vertical_alignment="bottom")
+    chosen = left.selectbox(
+        "Emotions: a set, or type your own between commas", dict.fromkeys([now, *EMOTION_SETS]), accept_new_options=True
+    )
+    changes = {"one_emotion": right.checkbox("One emotion for each item, not several", project.study.one_emotion)}
+    return changes | ({} if chosen == now else {"emotions": chosen})
 
 
 def _sharing(study: Study) -> dict[str, Any]:
@@ -65,7 +76,7 @@ def show() -> None:
     project = state.require_lead("set up the study here").project
     st.title("Set-up")
     with st.form(f"set_up_{project.uid}", border=False):
-        changes = _task(project) | _sharing(project.study)
+        changes = _task(project) | _emotions(project) | _sharing(project.study)
         with st.expander("Describe the ends of the dimensions, and the emotions"):
             described = _descriptions(project)
         if st.form_submit_button("Save", type="primary"):

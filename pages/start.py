@@ -1,9 +1,7 @@
 """Start: from a file, pasted texts or the demo to the first pre-labelled item."""
 
 import io
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,12 +14,13 @@ from ..storage.files.delimited import DELIMITERS
 from ..storage.files.plain import lines_table
 from ..storage.files.reading import open_table
 from ..storage.files.table import ReadOptions, Table, cell_texts
-from ..values import AffectoryError, ChoiceNeededError
+from ..values import EMOTION_SETS, AffectoryError, ChoiceNeededError
 from ..workflows.access import memberships
 from ..workflows.ingest import ImportOptions, import_table
 from ..workflows.projects import find_project, free_name, open_database
 from ..workflows.ratings_in import has_rating_columns, own_layout
 from . import state
+from .uploads import on_disk
 from .widgets import notice
 
 DEMO = Path(__file__).with_name("demo.csv")
@@ -69,15 +68,6 @@ def _import(table: Table, name: str, options: ImportOptions) -> None:
     state.go_to("review")
 
 
-@contextmanager
-def _opened(file: UploadedFile, reading: ReadOptions) -> Iterator[Table]:
-    with tempfile.TemporaryDirectory(prefix="affectory-") as folder:
-        path = Path(folder) / (Path(file.name.replace("\\", "/").replace("\0", "")).name.lstrip(".")[-80:] or "file")
-        path.write_bytes(file.getbuffer())
-        with open_table(path, reading) as table:
-            yield table
-
-
 def _from_file(file: UploadedFile) -> None:
     questions, main = st.container(), st.container()
     more = st.expander("More options")
@@ -87,7 +77,7 @@ def _from_file(file: UploadedFile) -> None:
     asked: set[str] = set()
     while True:
         try:
-            with _opened(file, reading) as table:
+            with on_disk(file) as path, open_table(path, reading) as table:
                 _ = table.sample
                 with more:
                     options = _import_options(table, file.file_id)
@@ -127,7 +117,7 @@ def _import_options(table: Table, key: str) -> ImportOptions:
     def column(label: str, default: int | None = None) -> str | None:
         return next(places).selectbox(label, table.names, default, placeholder="none", key=f"{key}_{label}")
 
-    places = iter([*st.columns(4), *st.columns(4, vertical_alignment="bottom")])
+    places = iter([*st.columns(4), *st.columns(5, vertical_alignment="bottom")])
     plain_id = find_column(table, "id") if len(table.names) > 1 else None
     id_column = next(places).selectbox(
         "Id column",
@@ -144,9 +134,15 @@ def _import_options(table: Table, key: str) -> ImportOptions:
         speaker_column=column("Speaker column"),
         scale=next(places).text_input("Scale", placeholder="1..9", key=f"{key}_scale").strip() or None,
         emotions=next(places)
-        .text_input("Emotions", placeholder="goemotions, ekman or a,b,c", key=f"{key}_emotions")
+        .text_input(
+            "Emotions",
+            placeholder="goemotions, or a,b,c",
+            help=f"Sets: {', '.join(EMOTION_SETS)}",
+            key=f"{key}_emotions",
+        )
         .strip()
         or None,
+        one_emotion=next(places).checkbox("One emotion an item", key=f"{key}_one") or None,
         sentences=next(places).checkbox("An item for each sentence", key=f"{key}_sentences"),
         any_language=next(places).checkbox("Pre-label any language", key=f"{key}_language"),
     )

@@ -118,9 +118,9 @@ def test_windows_cover_every_token_once(folder):
 def test_kea_looks_up_whole_words_not_their_pieces(folder):
     (window,) = folder.windower().windows(["Hopelessness hope zzxqy"])
     valence, lexicon = window.knowledge[0], folder.lexicon
-    assert valence[1] == valence[2] == lexicon.point("hopelessness")[0] < 0.5
-    assert valence[3] == lexicon.point("hope")[0]
-    assert set(valence[4:]) == {0.5} == {valence[0]}
+    assert valence[1] == valence[2] == lexicon.point("hopelessness")[0] - 0.5 < 0
+    assert valence[3] == lexicon.point("hope")[0] - 0.5
+    assert set(valence[4:]) == {0} == {valence[0]}
 
 
 def test_the_gpu_path_gives_the_cpu_paths_results_from_the_same_weights(folder):

@@ -73,7 +73,7 @@ def test_kea_equation_1_weights_the_keys_by_scaled_attention_and_ignores_padding
 
 def test_the_knowledge_path_of_kea_gets_a_gradient_from_the_start():
     torch.manual_seed(0)
-    pooling = kea.SentenceKea(width=384, window=16)
-    pooled = pooling(torch.randn(4, 10, 384) * 0.3, torch.ones(4, 10, dtype=torch.bool), torch.rand(4, 3, 16))
+    pooling = kea.SentenceKea(width=384, window=16, dimensions=3)
+    pooled, _ = pooling(torch.randn(4, 10, 384) * 0.3, torch.ones(4, 10, dtype=torch.bool), torch.rand(4, 3, 16))
     (pooled * torch.randn(4, 384)).sum().backward()
     assert all(projection.weight.grad.abs().mean() > 1e-4 for projection in pooling.projections)

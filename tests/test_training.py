@@ -1,6 +1,7 @@
 """The trainer, end to end, on a tiny encoder and a made-up corpus."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 import affectory
 from affectory.core.models.folder import BUNDLED, FILES, TOKENIZER, WEIGHTS
 from affectory.core.training import trainer
+from affectory.core.training.corpora import load_corpus
 from affectory.core.training.recipe import load_recipe
 from affectory.core.training.run import run_recipe
 
@@ -84,7 +86,7 @@ def test_an_interrupted_run_goes_on_to_the_same_weights(monkeypatch):
             if done == stop_at:
                 raise KeyboardInterrupt
 
-        run_recipe(load_recipe("tiny.toml"), Path(output), Path("data"), "cpu", progress)
+        run_recipe(load_recipe("tiny.toml"), Path(output), partial(load_corpus, data=Path("data")), "cpu", progress)
         return load_file(Path(output) / WEIGHTS)
 
     with pytest.raises(KeyboardInterrupt):

@@ -11,7 +11,7 @@ from ..values import DIMENSIONS, counted
 from . import trust, versions
 from .evidence import Gathered, Ratings, gather
 from .jobs import Run
-from .projects import find_project
+from .projects import refreshed
 
 FEWEST_BETWEEN = 5
 GROWTH_BETWEEN = 0.1
@@ -37,7 +37,7 @@ def _untainted(database: Database, project: Project) -> Project:
         record = history[record.parent]
     if record.version != project.version:
         versions.switch_to(database, project, record.version, unless_changed=True)
-    return find_project(database, id=project.id) or project
+    return refreshed(database, project)
 
 
 def _adapt(database: Database, project: Project, gathered: Gathered, fit: Fit) -> str:
@@ -90,6 +90,6 @@ def work(run: Run) -> str:
         return f"{went_back}Nothing to adapt to: no item has both a rating and a pre-label. {remedy}"
     fit = None if project.frozen else adapt(gathered.evidence.take(gathered.adapts), project.emotions.names)
     message = _adapt(database, project, gathered, fit) if fit else "The model is frozen."
-    if (now := find_project(database, id=project.id)) and now.version.model_id == project.version.model_id:
+    if (now := refreshed(database, project)).version.model_id == project.version.model_id:
         trust.set_margins(database, now, gathered, fit)
     return went_back + message

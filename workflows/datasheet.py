@@ -80,6 +80,7 @@ class Datasheet:
             ),
             f"An item's values are the mean of its ratings, and the emotions that at least "
             f"{study.vote_threshold:g}% of them name. "
+            f"{'An item gets one emotion: the one with the most votes, and none in a tie. ' * study.one_emotion}"
             f"A lead set the values of {counted(self._adjudicated, 'item')} by adjudication.",
             *["Guidelines:"] * bool(study.guidelines),
             *(f"> {_plain(line)}" for line in study.guidelines.splitlines() if line.strip()),

@@ -5,18 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.models.folder import ModelFolder
-from ..core.statistics import Estimate, macro_f1, micro_f1, pearson
+from ..core.measures import FEWEST_TEXTS, Scores, emotion_scores, vad_measures
+from ..core.statistics import Estimate
 from ..core.training.corpora import SOURCES, Corpus, Split, load_corpus
 from ..storage.files.columns import text_column
 from ..storage.files.reading import open_table
-from ..values import DIMENSIONS, AffectoryError, EmotionSet, Scales
+from ..values import AffectoryError, EmotionSet, Scales
 from .label import load_labeller
 from .ratings_in import RatingReader, scale_in_file
 from .texts import has_text, texts_of
 from .verdicts import NOT_RATED
-
-FEWEST_TEXTS = 5
 
 
 @dataclass(frozen=True)
@@ -27,6 +25,9 @@ class Evaluation:
     model: str
     n: int
     measures: dict[str, Estimate]
+    confusion: dict[str, dict[str, int]] | None
+    untrained: list[str]
+    """The corpus's emotions that the model names by the nearest-word method."""
 
 
 def _rated_file(path: Path, scale: str | None) -> Corpus:
@@ -56,25 +57,19 @@ def evaluate(
     name: str, split: Split, model: str | None, device: str, data: Path | None, scale: str | None
 ) -> Evaluation:
     is_file = name not in SOURCES and Path(name).is_file()
-    corpus, manifest = (
-        _rated_file(Path(name), scale) if is_file else load_corpus(name, split, data),
-        ModelFolder.open(model).manifest,
-    )
-    known = {*manifest.thresholds, *(manifest.adaptation.emotions.scores if manifest.adaptation.emotions else ())}
-    if not is_file and not set(corpus.emotions) <= known:
-        raise AffectoryError(f"The model does not have the emotions of {name}. Choose another corpus or model.")
+    corpus = _rated_file(Path(name), scale) if is_file else load_corpus(name, split, data)
     labeller = load_labeller(model, device)
-    labels = labeller(corpus.texts)
-    measures = {
-        f"{dimension}_r": pearson(corpus.vad[given, i], labels.vad[given, i])
-        for i, dimension in enumerate(DIMENSIONS)
-        if (given := ~np.isnan(corpus.vad[:, i] + labels.vad[:, i])).sum() >= FEWEST_TEXTS
-        and np.ptp(corpus.vad[given, i])
-    }
+    encodings, adaptation = labeller.encode(corpus.texts), labeller.folder.manifest.adaptation
+    scores = Scores({})
     if corpus.emotions:
-        gold, named = corpus.votes > 0, np.array([[name in own for name in corpus.emotions] for own in labels.emotions])
-        gold, named = (own[~np.isnan(corpus.votes).any(1)] for own in (gold, named))
-        measures |= {"macro_f1": macro_f1(gold, named), "micro_f1": micro_f1(gold, named)}
+        scores = emotion_scores(corpus, *labeller.namer.adapted(encodings, corpus.emotions, adaptation))
     return Evaluation(
-        name, "your ratings" if is_file else SOURCES[name].credit, split, labeller.name, len(corpus.texts), measures
+        name,
+        "your ratings" if is_file else SOURCES[name].credit,
+        split,
+        labeller.name,
+        len(corpus.texts),
+        vad_measures(corpus, adaptation.adapted_vad(encodings.vad, encodings.embeddings)) | scores.measures,
+        scores.confusion,
+        labeller.folder.untrained(corpus.emotions, adaptation),
     )

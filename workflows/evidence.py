@@ -69,7 +69,7 @@ def _votes(joined: pd.Series, names: tuple[str, ...]) -> np.ndarray:
 
 def as_evidence(table: pd.DataFrame, project: Project, folder: ModelFolder, encodings: Encodings) -> Gathered:
     """`encodings` has a row for each of the table's."""
-    names, namer = project.emotions.names, Namer(folder)
+    names = project.emotions.names
     in_use = np.where(np.isin(DIMENSIONS, project.study.dimensions), 1, np.nan)
     vad = project.scales.to_unit(table[list(DIMENSIONS)].to_numpy()) * in_use
     shown = project.scales.to_unit(table[[f"shown_{name}" for name in DIMENSIONS]].to_numpy())
@@ -84,8 +84,7 @@ def as_evidence(table: pd.DataFrame, project: Project, folder: ModelFolder, enco
         votes,
         (votes == shown_votes).all(1) | unknown,
         encodings.vad.astype(float),
-        namer.columns(encodings.probabilities, names),
-        namer.columns(namer.named(encodings.probabilities), names),
+        *Namer(folder).unadapted(encodings, names),
         encodings.embeddings.astype(np.float32),
     )
     return Gathered(table.assign(seen=table["hash"].isin(folder.manifest.learnt_texts)), evidence)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import compress
+from operator import attrgetter
 from pathlib import Path
 
 import msgspec
@@ -91,6 +92,7 @@ class Selection:
 
     def chunks(self) -> Iterator[tuple[Items, list[Verdict]]]:
         options, wanted = self.options, set(self.options.ids or ())
+        has_rows = attrgetter("references" if options.layout == "references" else "is_reviewed")
         for chunk in items.item_chunks(self.connection, self.project):
             standing = decisions.standing_decisions(self.connection, self.project, chunk.ids[0], chunk.ids[-1])
             counting = (own for own in standing if options.annotator in (None, own.annotator))
@@ -100,9 +102,7 @@ class Selection:
                 self.unknown_ids -= set(chunk.keys)
                 keep = [
                     (options.ids is None or key in wanted)
-                    and (
-                        FILTERS[options.only](verdict) if options.only else not options.annotator or verdict.is_reviewed
-                    )
+                    and (FILTERS[options.only](verdict) if options.only else not options.annotator or has_rows(verdict))
                     for key, verdict in zip(chunk.keys, verdicts, strict=True)
                 ]
                 chunk, verdicts = chunk.take(list(compress(range(len(keep)), keep))), list(compress(verdicts, keep))

@@ -16,6 +16,7 @@ from .datasheet import Datasheet
 from .export import ExportOptions, Selection, filled_answers, model_cells
 from .splits import SPLITS, Candidate, assign_splits
 from .texts import same_text
+from .training_set import LABELS, SCALES
 from .verdicts import votes_of
 
 FEATURES = {
@@ -65,8 +66,8 @@ def export_training(database: Database, project: Project, output: Path, options:
         written = _write_splits(selection, split_of, draft, datasheet)
         if not written:
             raise AffectoryError("There are no reviewed items to export. Review some first, or use --fill.")
-        (draft / "labels.txt").write_text("".join(f"{name}\n" for name in project.emotions.names), encoding="utf-8")
-        (draft / "scales.txt").write_text(f"{project.scales}\n", encoding="utf-8")
+        (draft / LABELS).write_text("".join(f"{name}\n" for name in project.emotions.names), encoding="utf-8")
+        (draft / SCALES).write_text(f"{project.scales}\n", encoding="utf-8")
         (draft / "datasheet.md").write_text(datasheet.markdown(written), encoding="utf-8")
         (draft / "README.md").write_text(
             _dataset_card([split for split in SPLITS if datasheet.sizes[split]]), encoding="utf-8"

@@ -1,7 +1,6 @@
 """Fine-tuning a project's model as a job, and judging a fine-tuned model against the adapted one."""
 
 import shutil
-import time
 from pathlib import Path
 
 import msgspec
@@ -20,7 +19,7 @@ from .adapt import scores_of
 from .evidence import Ratings, as_evidence, gather
 from .jobs import Run, latest_job
 from .label import load_labeller
-from .projects import find_project, training_path
+from .projects import refreshed, training_path
 from .quality import by_item
 from .texts import text_hash
 from .training_set import LABELS, SCALES, Row, fine_tune_on, read_training_set
@@ -76,7 +75,7 @@ def start_fine_tuning(database: Database, project: Project) -> None:
         return
     folder = training_path(database, project)
     folder.parent.mkdir(exist_ok=True)
-    with database.lock(f"training-{project.id}"), whole_or_nothing(folder) as draft:
+    with database.lock(folder.name), whole_or_nothing(folder) as draft:
         shutil.rmtree(folder, ignore_errors=True)
         draft.mkdir()
         _write_training_set(database, project, draft)
@@ -123,40 +122,19 @@ def add_model(database: Database, project: Project, model: str | Path, device: s
     if not wins:
         return f"{version.name} did not beat the adapted model on {counted(count, 'held-out item')}. {kept}"
     # An adaptation that came in meanwhile is no reason to give up.
-    if (find_project(database, id=project.id) or project).frozen:
+    if refreshed(database, project).frozen:
         return f"{version.name} beat the adapted model, but the project's model is frozen. {kept}"
     versions.switch_to(database, project, version)
     return f"{version.name} beat the adapted model on {counted(count, 'held-out item')}, and is now in use."
 
 
 def work(run: Run) -> str:
-    database, folder = run.database, training_path(run.database, run.project)
-    started, first = time.monotonic(), None
-
-    def report(**values: object) -> None:
-        with database.writing() as connection:
-            run.report(connection, **values)
-
-    def progress(done: int, total: int) -> None:
-        nonlocal started, first
-        if first is None:
-            started, first = time.monotonic(), done
-        left = (time.monotonic() - started) / (done - first) * (total - done) if done > first else None
-        report(done=done, total=total, seconds_left=left)
-        run.progress(done, total)
-
-    with database.lock(f"training-{run.project.id}"):
-        try:
-            if not (folder / "model" / MANIFEST).exists():
-                base = versions.folder_of(database, versions.starting_point(database, run.project)).path
-                fine_tune_on(folder, base, folder / "model", run.device, progress, lambda curve: report(losses=curve))
-            report(seconds_left=None)
-            message = add_model(
-                database, find_project(database, id=run.project.id) or run.project, folder / "model", run.device
+    database = run.database
+    with run.workshop() as folder:
+        if not (folder / "model" / MANIFEST).exists():
+            base = versions.folder_of(database, versions.starting_point(database, run.project)).path
+            fine_tune_on(
+                folder, base, folder / "model", run.device, run.step_counter(), lambda own: run.note(losses=own)
             )
-        except Exception:
-            # Cancelled or failed. After an interrupt or a kill, the folder stays for the run that goes on.
-            shutil.rmtree(folder, ignore_errors=True)
-            raise
-        shutil.rmtree(folder)
-    return message
+        run.note(seconds_left=None)
+        return add_model(database, refreshed(database, run.project), folder / "model", run.device)

@@ -1,12 +1,12 @@
 """Importing a table into a project: all of it, or nothing."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from sqlalchemy import Connection
 
-from ..storage.db import accounts, decisions, jobs
+from ..storage.db import accounts, jobs
 from ..storage.db import projects as stored
 from ..storage.db.accounts import User
 from ..storage.db.database import Database, transaction
@@ -14,10 +14,12 @@ from ..storage.db.projects import Project
 from ..storage.db.staging import Clash, Tally, staging
 from ..storage.files.columns import find_column, require_column, text_column
 from ..storage.files.table import Column, Table
-from ..values import EMOTION_SETS, AffectoryError, EmotionSet, Progress, Scales, counted, no_progress
+from ..values import EMOTION_SETS, AffectoryError, EmotionSet, Progress, Scales, counted, no_progress, untrained_note
+from . import versions
 from .gathering import Gatherer
 from .projects import checked_name, keep_model
 from .ratings_in import RatingReader, has_rating_columns, own_layout, scale_in_file
+from .setup import refuse_changes
 from .splitting import Roles, split_rows
 from .texts import language_message
 
@@ -34,6 +36,7 @@ class ImportOptions:
     sentences: bool = False
     scale: str | None = None
     emotions: str | None = None
+    one_emotion: bool | None = None
     ratings: bool = False
     reference: bool = False
     annotator: str | None = None
@@ -117,21 +120,12 @@ def _settings(
             "Import them into a project with that scale."
         )
     if project:
-        _refuse_changes(connection, project, scales, emotions)
+        refuse_changes(connection, project, scales, emotions)
         if options.model:
             raise AffectoryError(
                 f"{project.name!r} has its model already. Change it with `affectory prelabel --model`."
             )
     return scales, emotions
-
-
-def _refuse_changes(connection: Connection, project: Project, scales: Scales, emotions: EmotionSet) -> None:
-    dropped = set(project.emotions.names) - set(emotions.names)
-    if (scales != project.scales or dropped) and decisions.has_ratings(connection, project):
-        locked = f"scale is {project.scales}" if scales != project.scales else f"emotions include {min(dropped)}"
-        raise AffectoryError(
-            f"The project's {locked}, which its first rating locked. Keep that, or import into a new project."
-        )
 
 
 def _clash_error(table: Table, clash: Clash) -> AffectoryError:
@@ -215,12 +209,15 @@ def import_table(
         project = project or _new_project(database, connection, name, scales, emotions, options.model)
         ratings = stage.copy_new_items(project, other_language=language is not None)
         with transaction(connection):
-            _refuse_changes(connection, project, scales, emotions)
+            refuse_changes(connection, project, scales, emotions)
             ratings = stage.reveal(project, table.name, tally.new_items, ratings)
             columns = _merged_columns(project, table, gatherer.own_columns() if tally.new_items else {})
             stored.update_project(
                 connection, project.id, columns=columns, scales=str(scales), emotions=emotions.names, archived=False
             )
+            if options.one_emotion is not None:
+                study = replace(stored.reloaded(connection, project).study, one_emotion=options.one_emotion)
+                stored.update_project(connection, project.id, study=asdict(study))
             if guest:
                 accounts.set_role(connection, project.id, guest.id, "lead")
             if prelabelling := options.prelabel and not language:
@@ -228,9 +225,13 @@ def import_table(
             if ratings:
                 jobs.add_job(connection, project.id, "adapt")
         read_ratings, replaced = stage.count_ratings()
-        project = stored.find_project(connection, id=project.id) or project
+        before, project = project, stored.reloaded(connection, project)
+    if before.item_count and before.emotions != project.emotions:
+        versions.rename_emotions(database, project)
 
     notes = [*table.notes, *gatherer.notes(), *_repeat_notes(tally, has_ratings=reader is not None)]
+    if prelabelling and (options.emotions or not before.item_count):
+        notes += untrained_note(versions.untrained(database, project))
     if reader:
         notes += _rating_notes(read_ratings - ratings, replaced, reader.filled_rows)
     elif has_rating_columns(table):

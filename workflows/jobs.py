@@ -1,11 +1,13 @@
 """Running background jobs, in a server's worker or in a command's own process."""
 
 import importlib
+import shutil
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from sqlalchemy import Connection
 
@@ -14,12 +16,22 @@ from ..storage.db.database import Database
 from ..storage.db.jobs import Job, JobKind
 from ..storage.db.projects import Project
 from ..values import AffectoryError, Progress, no_progress
-from .projects import find_project
+from .projects import find_project, training_path
 
 POLL_SECONDS = 0.2
-# Each has a `work(run)`. They are imported late, as the last two take a second or more.
-_MODULES: dict[JobKind, str] = {"prelabel": ".prelabel", "adapt": ".adapt", "finetune": ".finetune"}
-_TITLES: dict[JobKind, str] = {"prelabel": "Pre-labelling", "adapt": "Adapting", "finetune": "Fine-tuning"}
+# Each has a `work(run)`. They are imported late, as most take a second or more.
+_MODULES: dict[JobKind, str] = {
+    "prelabel": ".prelabel",
+    "adapt": ".adapt",
+    "finetune": ".finetune",
+    "train": ".own_emotions_job",
+}
+_TITLES: dict[JobKind, str] = {
+    "prelabel": "Pre-labelling",
+    "adapt": "Adapting",
+    "finetune": "Fine-tuning",
+    "train": "Training",
+}
 
 
 class StoppedError(Exception):
@@ -39,6 +51,36 @@ class Run:
     def report(self, connection: Connection, **values: object) -> None:
         if not jobs.report(connection, self.job, **values):
             raise StoppedError
+
+    def note(self, **values: object) -> None:
+        with self.database.writing() as connection:
+            self.report(connection, **values)
+
+    def step_counter(self) -> Progress:
+        """For a training, which may start in the middle."""
+        started, first = 0.0, None
+
+        def progress(done: int, total: int) -> None:
+            nonlocal started, first
+            if first is None:
+                started, first = time.monotonic(), done
+            left = (time.monotonic() - started) / (done - first) * (total - done) if first < done < total else None
+            self.note(done=done, total=total, seconds_left=left)
+            self.progress(done, total)
+
+        return progress
+
+    @contextmanager
+    def workshop(self) -> Iterator[Path]:
+        """A training's folder. It outlasts an interrupt or a kill, for the run that goes on, but nothing else."""
+        folder = training_path(self.database, self.project, self.job.kind)
+        with self.database.lock(folder.name):
+            try:
+                yield folder
+            except Exception:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
+            shutil.rmtree(folder)
 
 
 def latest_job(database: Database, project: Project, kind: JobKind) -> Job | None:

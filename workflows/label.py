@@ -14,7 +14,7 @@ from ..core.runtime.predictor import Predictor, open_runtime
 from ..storage.files.columns import text_column
 from ..storage.files.table import Batch, Cell, Column, Table, names_beside
 from ..storage.files.writing import check_ending, write_table
-from ..values import AffectoryError, Prelabels, Progress, Scales
+from ..values import AffectoryError, EmotionSet, Prelabels, Progress, Scales, untrained_note
 from . import layouts
 from .texts import LanguageSample, has_text, language_message, texts_of
 
@@ -26,7 +26,7 @@ class Labeller:
         predictor = Predictor(folder, open_runtime(folder, device))
         self.encode = predictor.encode
         self.namer = Namer(folder)
-        self.name = folder.name
+        self.folder, self.name = folder, folder.name
         self.device = predictor.runtime.description
 
     def __call__(self, texts: Sequence[str]) -> Prelabels:
@@ -49,6 +49,8 @@ class LabelOptions:
     model: str | Path | None = None
     device: str = "auto"
     scale: str | None = None
+    emotions: str | None = None
+    one_emotion: bool = False
     project: str | None = None
     any_language: bool = False
 
@@ -56,19 +58,24 @@ class LabelOptions:
 @dataclass(frozen=True)
 class _Settings:
     folder: ModelFolder
-    name: str
+    name: str | None
+    """Of the version, where it is a project's."""
     scales: Scales
     margins: Sequence[float | None]
-    emotions: Sequence[str] | None = None
-    adaptation: Adaptation | None = None
+    emotions: EmotionSet
+    adaptation: Adaptation
 
 
 def _settings(options: LabelOptions) -> _Settings:
     if options.project is None:
         scales, folder = Scales.parse(options.scale) if options.scale else Scales(), ModelFolder.open(options.model)
-        return _Settings(folder, load_labeller(folder.path, options.device).name, scales, folder.manifest.margins)
-    if options.model or options.scale:
-        raise AffectoryError("A project has its own model and scales. Leave out --model and --scale, or --project.")
+        names = EmotionSet.parse(options.emotions).names if options.emotions else folder.adapted_emotions
+        emotions = EmotionSet(names, options.one_emotion)
+        return _Settings(folder, None, scales, folder.manifest.margins, emotions, folder.manifest.adaptation)
+    if options.model or options.scale or options.emotions or options.one_emotion:
+        raise AffectoryError(
+            "A project has its own model and scales, and its own emotions. Leave those out, or --project."
+        )
     from ..storage.db.versions import margins_of
     from .projects import open_database, project_named
     from .versions import adaptation_of, folder_of
@@ -78,7 +85,7 @@ def _settings(options: LabelOptions) -> _Settings:
     with database.reading() as connection:
         margins, adaptation = margins_of(connection, project.version), adaptation_of(connection, project.version)
     folder = folder_of(database, project.version)
-    return _Settings(folder, project.version.name, project.scales, margins, project.emotions.names, adaptation)
+    return _Settings(folder, project.version.name, project.scales, margins, project.emotions, adaptation)
 
 
 class Labelling:
@@ -86,7 +93,6 @@ class Labelling:
 
     def __init__(self, table: Table, options: LabelOptions) -> None:
         self._settings = _settings(options)
-        self.model_name = self._settings.name
         self.columns = [*layouts.MODEL, *layouts.intervals_for(self._settings.margins)]
         self._table = table
         self._column = text_column(table, options.text_column)
@@ -99,6 +105,8 @@ class Labelling:
             raise AffectoryError(f"{language_message(table.name, language)} Use --any-language to label it anyway.")
         self.text_column = table.names[self._column]
         self.labeller = load_labeller(self._settings.folder.path, options.device)
+        self.model_name = self._settings.name or self.labeller.name
+        self.untrained = self._settings.folder.untrained(self._settings.emotions.names, self._settings.adaptation)
 
     def batches(self, progress: Progress) -> Iterator[tuple[Batch, list[Sequence[Cell]]]]:
         """Each batch of the table, with the model's `columns`."""
@@ -139,5 +147,6 @@ def label_file(
     return [
         *table.notes,
         *notes,
+        *untrained_note(labelling.untrained),
         f"Labelled the column {labelling.text_column!r} with {labelling.model_name} on the {labeller.device}.",
     ]

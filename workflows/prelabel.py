@@ -4,6 +4,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from ..storage.db import decisions, jobs, prelabels
 from ..storage.db import projects as stored
 from ..storage.db.database import Database
@@ -58,6 +60,8 @@ def work(run: Run) -> None:
     for ids, texts in prelabels.unlabelled_batches(database, project):
         encodings = labeller.encode(texts)
         words = labeller.namer.nearest_words(encodings)
+        # The first call places any untrained emotions, which nobody's save should have to wait for.
+        labeller.namer.unadapted(encodings.take(np.arange(1)), project.emotions.names)
         done += len(ids)
         elapsed = time.monotonic() - started
         with database.writing() as connection:
@@ -69,7 +73,7 @@ def work(run: Run) -> None:
                 adaptations[project.version] = versions.adaptation_of(connection, project.version)
             seconds_left = elapsed / (done - first) * max(total - done, 0)
             run.report(connection, done=done, total=total, seconds_left=seconds_left, device=labeller.device)
-            labels = labeller.namer.prelabels(encodings, project.emotions.names, adaptations[project.version], words)
+            labels = labeller.namer.prelabels(encodings, project.emotions, adaptations[project.version], words)
             prelabels.store_encodings(connection, model_id, ids, encodings, words)
             prelabels.store_prelabels(connection, project.version, ids, labels)
             # A huge project must not keep a new one waiting.

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from ..storage.db import projects as stored
 from ..storage.db.database import Database
+from ..storage.db.jobs import JobKind
 from ..storage.db.projects import Project
 from ..storage.files.writing import whole_or_nothing
 from ..storage.home import home_folder
 from ..values import AffectoryError
 
 MAX_NAME_LENGTH = 120
+TRAININGS: tuple[JobKind, ...] = ("finetune", "train")
 
 _database_in = cache(Database)
 
@@ -30,6 +32,12 @@ def all_projects(database: Database) -> list[Project]:
 def find_project(database: Database, **key: str | int) -> Project | None:
     with database.reading() as connection:
         return stored.find_project(connection, **key)
+
+
+def refreshed(database: Database, project: Project) -> Project:
+    """As it is now."""
+    with database.reading() as connection:
+        return stored.reloaded(connection, project)
 
 
 def project_named(database: Database, name: str) -> Project:
@@ -59,9 +67,9 @@ def model_path(database: Database, digest: str) -> Path:
     return database.home / "models" / digest
 
 
-def training_path(database: Database, project: Project) -> Path:
-    """Where a fine-tuning keeps its verdicts and its state until it ends."""
-    return database.home / "training" / project.uid
+def training_path(database: Database, project: Project, kind: JobKind = "finetune") -> Path:
+    """Where a training keeps its texts and its state until it ends. Its name is also that of its lock."""
+    return database.home / "training" / f"{kind}-{project.uid}"
 
 
 def keep_model(database: Database, source: Path, digest: str) -> None:
@@ -102,9 +110,10 @@ def delete_project(database: Database, project: Project, typed_name: str) -> Non
         for folder in model_path(database, "").glob("*"):
             if folder.name not in in_use:
                 shutil.rmtree(folder)
-    # A fine-tuning ends at its next step, now that its job is gone.
-    with database.lock(f"training-{project.id}"):
-        shutil.rmtree(training_path(database, project), ignore_errors=True)
+    # A training ends at its next step, now that its job is gone.
+    for folder in (training_path(database, project, kind) for kind in TRAININGS):
+        with database.lock(folder.name):
+            shutil.rmtree(folder, ignore_errors=True)
     for copy in database.upgrade_copies():
         with closing(sqlite3.connect(copy, isolation_level=None)) as old:
             old.execute("PRAGMA foreign_keys=ON")

@@ -16,7 +16,7 @@ from ..values import AffectoryError, Progress, Scales
 from .texts import same_text
 
 if TYPE_CHECKING:
-    from ..core.training.finetuning import Curve
+    from ..core.training.stopping import Curve
 
 LABELS, SCALES = "labels.txt", "scales.txt"
 FEWEST_ITEMS = 30

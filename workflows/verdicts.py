@@ -56,7 +56,12 @@ def _carries(votes: int, ballots: int, study: Study) -> bool:
 
 
 def voted_emotions(ballots: Sequence[Sequence[str]], study: Study) -> tuple[str, ...]:
-    return tuple(name for name, votes in votes_of(ballots).most_common() if _carries(votes, len(ballots), study))
+    """Where an item gets one emotion, a tie gives none."""
+    carried = {name: votes for name, votes in votes_of(ballots).most_common() if _carries(votes, len(ballots), study)}
+    if not study.one_emotion:
+        return tuple(carried)
+    leading = tuple(name for name, votes in carried.items() if votes == max(carried.values()))
+    return leading * (len(leading) == 1)
 
 
 def _combined(answers: Sequence[Answer], study: Study) -> tuple[Answer, str]:

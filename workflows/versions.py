@@ -16,7 +16,7 @@ from ..storage.db.projects import Project
 from ..storage.db.versions import Record, Version
 from ..storage.files.writing import whole_folder
 from ..values import AffectoryError
-from .projects import keep_model, model_path
+from .projects import keep_model, model_path, refreshed
 from .texts import same_text
 
 if TYPE_CHECKING:
@@ -81,10 +81,13 @@ def switch_to(database: Database, project: Project, version: Version, *, unless_
                 shared = queue.anyone_is_rating(connection)
                 size = prelabels.ROWS_BESIDE_ANNOTATORS if shared else prelabels.ROWS_A_CHUNK
                 chunk = prelabels.stored_encodings(connection, project, version.model_id, after, size)
-            labels = chunk and namer.prelabels(chunk.encodings, project.emotions.names, adaptation, chunk.words)
+                emotions = stored.reloaded(connection, project).emotions
+            labels = chunk and namer.prelabels(chunk.encodings, emotions, adaptation, chunk.words)
             with database.writing() as connection:
                 started, now = time.monotonic(), stored.reloaded(connection, project)
-                if gave_up := unless_changed and (now.frozen or now.version != project.version):
+                if gave_up := unless_changed and (
+                    now.version != project.version or (now.frozen and version != now.version)
+                ):
                     break
                 if chunk and labels:
                     prelabels.store_prelabels(connection, version, chunk.ids, labels)
@@ -100,6 +103,19 @@ def switch_to(database: Database, project: Project, version: Version, *, unless_
                 if not prelabels.remove_some_outdated(connection, project, size):
                     return not gave_up
             time.sleep(0.01 * shared)
+
+
+def rename_emotions(database: Database, project: Project) -> None:
+    """After the emotion set has changed: pre-label again, from the stored encodings."""
+    while not switch_to(database, project := refreshed(database, project), project.version, unless_changed=True):
+        pass
+
+
+def untrained(database: Database, project: Project) -> list[str]:
+    """The project's emotions that the nearest-word method names, until ratings have taught the model."""
+    with database.reading() as connection:
+        adaptation = adaptation_of(connection, project.version)
+    return folder_of(database, project.version).untrained(project.emotions.names, adaptation)
 
 
 def register(database: Database, project: Project, folder: ModelFolder, **values: Any) -> Version:

@@ -11,11 +11,11 @@ from typing import get_args
 
 from ..storage.db.jobs import JobKind
 from .jobs import POLL_SECONDS, has_free_job, run_free_job
-from .projects import open_database
+from .projects import TRAININGS, open_database
 
 DEVICE_VARIABLE = "AFFECTORY_DEVICE"
 # Annotators' requests come first.
-NICENESS: dict[JobKind, int] = {"prelabel": 10, "adapt": 5, "finetune": 19}
+NICENESS: dict[JobKind, int] = {"prelabel": 10, "adapt": 5, "finetune": 19, "train": 19}
 
 
 @contextmanager
@@ -56,7 +56,7 @@ def main(kind: JobKind) -> None:
         os.nice(NICENESS[kind])
     while True:
         if not run_free_job(open_database(), kind, os.environ.get(DEVICE_VARIABLE, "auto")):
-            if kind == "finetune":
+            if kind in TRAININGS:
                 return  # Training's gigabytes go back.
             time.sleep(POLL_SECONDS)
 

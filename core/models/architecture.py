@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-Head = Literal["emd", "classifier", "regression"]
+Head = Literal["emd", "classifier", "regression", "emd-regression"]
 Triple = tuple[float, float, float]
 
 
@@ -16,7 +16,16 @@ class Settings(BaseModel):
 
 class Architecture(Settings):
     encoder: str
-    pooling: Literal["first", "mean", "kea-sentence"] = "kea-sentence"
+    pooling: Literal["first", "mean", "kea-sentence", "kea-word", "concat", "bilstm"] = "kea-sentence"
     heads: tuple[Head, ...] = Field(default=("emd", "classifier", "regression"), min_length=1)
+    head_layers: Literal[1, 2] = 2
     multi_label: bool = True
+    dialogues: bool = False
+    """Whether each line of a text is a turn. Turns are joined by the encoder's separator token."""
     window: int = Field(default=128, ge=8)
+
+    @model_validator(mode="after")
+    def _heads_fit_together(self) -> "Architecture":
+        if "emd-regression" in self.heads and ("emd" not in self.heads or "regression" in self.heads):
+            raise ValueError("the emd-regression head needs the emd head, and takes the place of regression")
+        return self

@@ -39,6 +39,14 @@ def emd_loss(votes: Tensor, predicted: Tensor, coordinates: Tensor, *, multi_lab
     return (interclass_emd(target, predicted, ascending) + intraclass_emd(target, predicted).mean(-1)).sum(-1)
 
 
+def cross_entropy(votes: Tensor, predicted: Tensor, *, multi_label: bool) -> Tensor:
+    """Table 3's first model: in place of Eq. 7, a loss that ignores the order of the emotions."""
+    target = votes[:, None].expand_as(predicted)
+    if multi_label:
+        return nn.functional.binary_cross_entropy(predicted, target, reduction="none").mean(-1).sum(-1)
+    return -(target * predicted.clamp_min(1e-12).log()).sum((-1, -2))
+
+
 def expectation(predicted: Tensor, coordinates: Tensor) -> Tensor:
     """Eq. 8: V, A and D. They lie between 0 and 1 if `predicted` is normalised."""
     return (predicted * coordinates).sum(-1)
@@ -67,3 +75,15 @@ class EmdHead(nn.Module):
     def forward(self, pooled: Tensor) -> Tensor:
         logits = self.linear(pooled).unflatten(-1, self.coordinates.shape)
         return logits.sigmoid() if self.multi_label else logits.softmax(-1)
+
+
+class EmdRegression(nn.Module):
+    """Section 3.2.2: a linear layer and a ReLU on each distribution. It starts as Eq. 8."""
+
+    def __init__(self, coordinates: Tensor) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(coordinates.clone())
+        self.bias = nn.Parameter(torch.zeros(len(coordinates)))
+
+    def forward(self, predicted: Tensor) -> Tensor:
+        return (expectation(predicted, self.weight) + self.bias).relu()

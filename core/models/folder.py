@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import ValidationError
+from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from ...values import AffectoryError
+from ...values import AffectoryError, Floats
 from ..lexicon.lexicon import Lexicon
 from ..windows import Windower
 from .adaptation import Adaptation
@@ -86,13 +88,32 @@ class ModelFolder:
     def emotions(self) -> tuple[str, ...]:
         return tuple(self.manifest.thresholds)
 
+    @property
+    def adapted_emotions(self) -> tuple[str, ...]:
+        """Those that it names unless it is asked for others."""
+        corrections = self.manifest.adaptation.emotions
+        return tuple(corrections.scores) if corrections else self.emotions
+
     @cached_property
     def lexicon(self) -> Lexicon:
         return Lexicon.load(self.path / LEXICON)
 
+    @cached_property
+    def coordinates(self) -> Floats | None:
+        """(3, emotions): where the EMD head has them, if there is one."""
+        if "emd" not in self.manifest.architecture.heads:
+            return None
+        with safe_open(self.path / WEIGHTS, "np") as weights:
+            return weights.get_tensor("emd.coordinates")
+
+    def untrained(self, emotions: Sequence[str], adaptation: Adaptation) -> list[str]:
+        """Those that neither its training nor the adaptation has met."""
+        known = {*self.emotions, *(adaptation.emotions.scores if adaptation.emotions else ())}
+        return [name for name in emotions if name not in known]
+
     def windower(self) -> Windower:
         tokenizer = Tokenizer.from_file(str(self.path / TOKENIZER))
-        return Windower(tokenizer, self.lexicon, self.manifest.architecture.window)
+        return Windower(tokenizer, self.lexicon, self.manifest.architecture)
 
 
 @cache

@@ -13,8 +13,8 @@ import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface
 
-from ...values import DIMENSIONS
 from .folder import GRAPH, WEIGHTS
+from .kea import BiLstm, WordKea
 from .network import Network
 from .weights import SCALE, int8_layers
 
@@ -43,6 +43,26 @@ class _Int8Embedding(_Int8Layer):
         return nn.functional.embedding(ids, self.weight).float() * self.weight_scale[ids][..., None]
 
 
+class _OnnxBiLstm(BiLstm):
+    def forward(self, tokens: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        size = self.lstm.hidden_size
+
+        def both_ways(name: str) -> Tensor:
+            """Torch orders the gates i, f, c, o, and ONNX i, o, f, c."""
+            own = torch.stack([getattr(self.lstm, f"{name}_l0{way}") for way in ("", "_reverse")])
+            return torch.cat([own[:, gate * size : (gate + 1) * size] for gate in (0, 3, 1, 2)], dim=1)
+
+        biases = torch.cat([both_ways("bias_ih"), both_ways("bias_hh")], dim=1)
+        states, last = torch.onnx.ops.symbolic_multi_out(
+            "LSTM",
+            (tokens.transpose(0, 1), both_ways("weight_ih"), both_ways("weight_hh"), biases),
+            {"direction": "bidirectional", "hidden_size": size},
+            dtypes=(torch.float32, torch.float32),
+            shapes=((tokens.shape[1], 2, 1, size), (2, 1, size)),
+        )
+        return states.reshape(1, -1, 2 * size), last.reshape(1, -1)
+
+
 def _runtime_operator(name: str, inputs: tuple[Tensor | None, ...], shape: tuple[int, ...], **attrs: Any) -> Tensor:
     return torch.onnx.ops.symbolic(f"com.microsoft::{name}", inputs, attrs, dtype=torch.float32, shape=shape, version=1)
 
@@ -62,26 +82,29 @@ AttentionInterface.register(FUSED_ATTENTION, _fused_attention)
 class _OneWindow(Network):
     """One window a call: with no padding there is no mask, and no neighbour to share a quantising scale with."""
 
-    def forward(self, ids: Tensor, knowledge: Tensor) -> Tensor:  # type: ignore[override]
+    def forward(self, ids: Tensor, knowledge: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
         hidden = self.encoder(input_ids=ids).last_hidden_state
-        return self.readings(self.heads(hidden, torch.ones_like(ids, dtype=torch.bool), knowledge))
+        outputs = self.heads(hidden, torch.ones_like(ids, dtype=torch.bool), knowledge)
+        return self.readings(outputs), outputs.attention
 
 
-def write_graph(network: Network, state: dict[str, Tensor], folder: Path) -> None:
+def write_graph(network: Network, state: dict[str, Tensor], folder: Path, lexicon_dimensions: int) -> None:
     """`state` is the quantised weights, which the folder already holds."""
     traced = copy.deepcopy(network).cpu().eval()
     traced.__class__ = _OneWindow
     traced.encoder.set_attn_implementation(FUSED_ATTENTION)
     for name, layer in int8_layers(traced).items():
         traced.set_submodule(name, (_Int8Linear if isinstance(layer, nn.Linear) else _Int8Embedding)(name, state))
+    if isinstance(traced.kea, WordKea):
+        traced.kea.reader.__class__ = _OnnxBiLstm
     window = network.architecture.window
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             traced,
-            (torch.full((1, 5), network.padding_id + 1), torch.zeros(1, len(DIMENSIONS), window)),
+            (torch.full((1, 5), network.padding_id + 1), torch.zeros(1, lexicon_dimensions, window)),
             input_names=["ids", "knowledge"],
-            output_names=["readings"],
+            output_names=["readings", "attention"],
             dynamic_shapes=({1: torch.export.Dim("tokens", min=2, max=window)}, None),
             optimize=False,
             verbose=False,

@@ -11,8 +11,8 @@ from transformers import PreTrainedModel
 from ...values import DIMENSIONS
 from ..windows import Window
 from .architecture import Architecture
-from .emd import EmdHead, expectation, joint_probability, normalised
-from .kea import SentenceKea
+from .emd import EmdHead, EmdRegression, expectation, joint_probability, normalised
+from .kea import POOLINGS
 
 
 class Batch(NamedTuple):
@@ -37,6 +37,8 @@ class HeadOutputs(NamedTuple):
     emd: Tensor | None
     logits: Tensor | None
     regression: Tensor | None
+    attention: Tensor
+    """KEA's weights over the tokens, then over any keys of the lexicon. Other poolings have none."""
 
 
 def masked_mean(hidden: Tensor, mask: Tensor) -> Tensor:
@@ -44,38 +46,43 @@ def masked_mean(hidden: Tensor, mask: Tensor) -> Tensor:
     return (weights[:, None] @ hidden).squeeze(1) / weights.sum(1, keepdim=True)
 
 
-def _dense(width: int, outputs: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(width, width // 2), nn.GELU(), nn.Linear(width // 2, outputs))
-
-
 class Network(nn.Module):
-    def __init__(self, architecture: Architecture, encoder: PreTrainedModel, coordinates: Tensor) -> None:
+    def __init__(
+        self, architecture: Architecture, encoder: PreTrainedModel, coordinates: Tensor, lexicon_dimensions: int
+    ) -> None:
         """`coordinates` is (3, emotions): where each emotion lies in VAD space, from 0 to 1."""
         super().__init__()
-        width, heads = encoder.config.hidden_size, architecture.heads
+        width, heads, pooling = encoder.config.hidden_size, architecture.heads, POOLINGS.get(architecture.pooling)
         self.architecture = architecture
         self.encoder = encoder
         self.padding_id: int = encoder.config.pad_token_id or 0
         if hasattr(encoder, "pooler"):
             encoder.pooler = None  # type: ignore[assignment]
-        self.kea = SentenceKea(width, architecture.window) if architecture.pooling == "kea-sentence" else None
-        self.emd = EmdHead(width, coordinates, multi_label=architecture.multi_label) if "emd" in heads else None
-        self.classifier = _dense(width, coordinates.shape[1]) if "classifier" in heads else None
-        self.regression = _dense(width, len(DIMENSIONS)) if "regression" in heads else None
+        self.kea = pooling(width, architecture.window, lexicon_dimensions) if pooling else None
+        pooled = self.kea.width if self.kea else width
+
+        def dense(outputs: int) -> nn.Module:
+            if architecture.head_layers == 1:
+                return nn.Sequential(nn.Linear(pooled, outputs))
+            return nn.Sequential(nn.Linear(pooled, width // 2), nn.GELU(), nn.Linear(width // 2, outputs))
+
+        self.emd = EmdHead(pooled, coordinates, multi_label=architecture.multi_label) if "emd" in heads else None
+        self.classifier = dense(coordinates.shape[1]) if "classifier" in heads else None
+        self.regression = dense(len(DIMENSIONS)) if "regression" in heads else None
+        self.emd_regression = EmdRegression(coordinates) if "emd-regression" in heads else None
 
     def heads(self, hidden: Tensor, mask: Tensor, knowledge: Tensor) -> HeadOutputs:
-        embedding = masked_mean(hidden, mask)
+        embedding, attention = masked_mean(hidden, mask), hidden[:, :0, 0]
         if self.kea:
-            pooled = self.kea(hidden, mask, knowledge)
+            pooled, attention = self.kea(hidden, mask, knowledge)
         else:
             pooled = embedding if self.architecture.pooling == "mean" else hidden[:, 0]
-        return HeadOutputs(
-            embedding,
-            self.emd(pooled) if self.emd else None,
-            self.classifier(pooled) if self.classifier else None,
+        emd = self.emd(pooled) if self.emd else None
+        regression = self.emd_regression(emd) if self.emd_regression else None
+        if self.regression:
             # Ratings have an SD near 1/8 of their scale, so the head itself works in standard units.
-            0.5 + self.regression(pooled) / 8 if self.regression else None,
-        )
+            regression = 0.5 + self.regression(pooled) / 8
+        return HeadOutputs(embedding, emd, self.classifier(pooled) if self.classifier else None, regression, attention)
 
     def forward(self, batch: Batch, *, half: bool = False) -> HeadOutputs:
         """With `half` the encoder runs in bfloat16. The heads never do: it would round a rating."""
@@ -89,11 +96,12 @@ class Network(nn.Module):
         Without a regression head the EMD head's VAD stands in for it, and the reverse. Without a
         classifier the EMD head names the emotions.
         """
-        embedding, emd, logits, regression = outputs
+        embedding, emd, logits, regression, _ = outputs
         emd_vad, probabilities = None, embedding[:, :0]
         if self.emd and emd is not None:
             emd_vad, probabilities = expectation(normalised(emd), self.emd.coordinates), joint_probability(emd)
         if logits is not None:
             probabilities = logits.sigmoid() if self.architecture.multi_label else logits.softmax(-1)
         vads = [vad for vad in (regression, emd_vad) if vad is not None] or [embedding[:, :3] * torch.nan]
-        return torch.cat([vads[0], vads[-1], probabilities, embedding], dim=1)
+        distributions = probabilities.repeat(1, len(DIMENSIONS)) * torch.nan if emd is None else emd.flatten(1)
+        return torch.cat([vads[0], vads[-1], probabilities, distributions, embedding], dim=1)

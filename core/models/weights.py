@@ -31,6 +31,7 @@ def load_network(folder: ModelFolder) -> Network:
     for name in [name.removesuffix(SCALE) for name in state if name.endswith(SCALE)]:
         state[name] = state[name] * state.pop(name + SCALE)[:, None]
     encoder = AutoModel.from_config(AutoConfig.for_model(**folder.manifest.encoder_config), trust_remote_code=False)
-    network = Network(folder.manifest.architecture, encoder, torch.zeros(3, len(folder.emotions)))
+    coordinates = torch.zeros(3, len(folder.emotions))
+    network = Network(folder.manifest.architecture, encoder, coordinates, len(folder.lexicon.dimensions))
     network.load_state_dict(state)
     return network.eval()

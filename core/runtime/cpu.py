@@ -36,4 +36,11 @@ class CpuRuntime:
             return np.concatenate(list(threads.map(self._read_one, windows)))
 
     def _read_one(self, window: Window) -> Floats:
-        return self._session.run(None, {"ids": window.ids[None], "knowledge": window.knowledge[None]})[0]
+        return self._run("readings", window)
+
+    def attention(self, window: Window) -> Floats:
+        """`HeadOutputs.attention`."""
+        return self._run("attention", window)[0]
+
+    def _run(self, output: str, window: Window) -> Floats:
+        return self._session.run([output], {"ids": window.ids[None], "knowledge": window.knowledge[None]})[0]

@@ -27,6 +27,8 @@ class Readings(NamedTuple):
     regression: Floats
     emd: Floats
     probabilities: Floats
+    distributions: Floats
+    """(texts, 3, emotions), from the EMD head. NaN where there is none."""
     embeddings: Floats
 
     def calibrated(self, calibration: Calibration) -> Encodings:
@@ -49,7 +51,7 @@ class Predictor:
     def __init__(self, folder: ModelFolder, runtime: Runtime) -> None:
         self.folder = folder
         self.runtime = runtime
-        self._windower = folder.windower()
+        self.windower = folder.windower()
 
     def encode(self, texts: Sequence[str]) -> Encodings:
         return self.read(texts).calibrated(self.folder.manifest.calibration)
@@ -61,13 +63,15 @@ class Predictor:
         parts = np.cumsum([len(text) + 200 for text in distinct]) // WINDOWED_CHARACTERS
         starts = [*np.unique(parts, return_index=True)[1], len(distinct)]
         rows = np.concatenate([self._mean_of_windows(distinct[start:end]) for start, end in pairwise(starts)])
-        return Readings(
-            *np.split(rows[[places[text] for text in texts]], [3, 6, 6 + len(self.folder.emotions)], axis=1)
+        count = len(self.folder.emotions)
+        *first, distributions, embeddings = np.split(
+            rows[[places[text] for text in texts]], np.cumsum([3, 3, count, 3 * count]), axis=1
         )
+        return Readings._make([*first, distributions.reshape(len(texts), 3, count), embeddings])
 
     def _mean_of_windows(self, texts: Sequence[str]) -> Floats:
         """Each text's windows, weighted by their tokens."""
-        windows = self._windower.windows(texts)
+        windows = self.windower.windows(texts)
         tokens = np.array([len(window.ids) for window in windows], float)[:, None]
         firsts = np.searchsorted([window.text for window in windows], np.arange(len(texts)))
         return np.add.reduceat(self.runtime.read(windows) * tokens, firsts) / np.add.reduceat(tokens, firsts)

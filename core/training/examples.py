@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ...values import Floats
-from ..lexicon.lexicon import Lexicon
 from ..windows import Window, Windower
 from .corpora import Corpus
 from .recipe import Diet
@@ -47,17 +44,3 @@ def make_examples(
         votes.append(corpus.votes[texts] if corpus.emotions else np.full((len(own), len(emotions)), np.nan))
         weights.append(np.full(len(own), diet.weight))
     return Examples(windows, *(np.concatenate(parts, dtype=np.float32) for parts in (vad, votes, weights)))
-
-
-def label_coordinates(emotions: Sequence[str], lexicon: Lexicon, unknown: float | None = None) -> Floats:
-    """(3, emotions): each label's published rating, else the lexicon's, else `unknown` if that is given."""
-    quoted = pd.read_csv(Path(__file__).with_name("label_coordinates.csv"), comment="#", index_col="label")
-    points = [
-        quoted.loc[name].to_numpy()
-        if name in quoted.index
-        else lexicon.point(name)
-        if unknown is None or name in lexicon.rows
-        else np.full(3, unknown)
-        for name in emotions
-    ]
-    return np.array(points, np.float32).reshape(-1, 3).T.copy()

@@ -1,15 +1,12 @@
 """The supervised stage of Park et al. 2021 on a team's verdicts: the heads first, then everything."""
 
 import hashlib
-import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from importlib.metadata import version
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from tokenizers import Tokenizer
@@ -17,57 +14,29 @@ from torch import nn
 
 from ...values import AffectoryError, Floats, Progress
 from ..learning.acceptance import fit_line
+from ..lexicon.placing import label_coordinates
 from ..models.adaptation import Adaptation
-from ..models.folder import MANIFEST, TOKENIZER, Calibration, ModelFolder
+from ..models.folder import TOKENIZER, Calibration, ModelFolder
 from ..models.network import Network
 from ..models.weights import load_network
 from ..runtime.devices import choose_device
 from ..runtime.predictor import Predictor, Readings, open_runtime
 from .corpora import Corpus
-from .examples import Examples, label_coordinates, make_examples
-from .finish import write_model
+from .examples import make_examples
+from .finish import package_versions, refuse_finished, write_model
 from .recipe import Diet, LossWeights, Stage
+from .stopping import Curve, EarlyStopping
 from .trainer import Trainer
 
-_LOSS = LossWeights(emd=0.2, classifier=5, positive=4, regression=64)
+_LOSS = LossWeights(emd=0.2, classifier=5, positive=4, regression=0, absolute=16)
+"""The absolute error is what annotators have to correct, and what the result is judged by."""
 _VERDICTS = {"verdicts": Diet()}
 STAGES = (
     Stage(epochs=1, corpora=_VERDICTS, batch_size=16, encoder_rate=0, head_rate=1e-3, loss=_LOSS),
-    Stage(epochs=3, corpora=_VERDICTS, batch_size=16, encoder_rate=5e-5, head_rate=5e-4, loss=_LOSS),
+    Stage(epochs=3, corpora=_VERDICTS, batch_size=16, frozen_layers=6, encoder_rate=8e-5, head_rate=5e-4, loss=_LOSS),
 )
 PATIENCE = 2
 NEW_THRESHOLD = 0.4
-
-Curve = list[tuple[float, float]]
-"""Each epoch's training loss and held-out loss."""
-
-
-@dataclass
-class EarlyStopping:
-    """Keeps the best epoch's weights. Its state is in files, so that it resumes with the trainer."""
-
-    best: Path
-    trainer: Trainer
-    held_out: Examples
-    watch: Callable[[Curve], None]
-
-    def epochs(self) -> dict[str, tuple[float, float]]:
-        notes = self.best.with_suffix(".json")
-        return json.loads(notes.read_bytes()) if notes.exists() else {}
-
-    def __call__(self, step: int, training_loss: float) -> bool:
-        """Whether to go on."""
-        loss, epochs = self.trainer.loss(self.held_out, _LOSS), self.epochs()
-        epochs.pop(str(step), None)
-        partial = self.best.with_suffix(".partial")
-        if all(loss < other for _, other in epochs.values()):
-            save_file(self.trainer.network.state_dict(), partial)
-            partial.replace(self.best)
-        epochs[str(step)] = (training_loss, loss)
-        partial.write_text(json.dumps(epochs))
-        partial.replace(self.best.with_suffix(".json"))
-        self.watch(curve := list(epochs.values()))
-        return len(curve) - 1 - int(np.argmin([held for _, held in curve])) < PATIENCE
 
 
 def _remixed(layer: nn.Linear, mix: Floats, bias: Floats, repeats: int = 1) -> nn.Linear:
@@ -113,7 +82,7 @@ def _new_heads(base: ModelFolder, train: Corpus, readings: Readings) -> Network:
         network.classifier[-1] = _remixed(network.classifier[-1], mix, bias)  # type: ignore[arg-type]
         if network.emd:
             network.emd.linear = _remixed(network.emd.linear, mix, bias, repeats=3)
-            network.emd.coordinates = torch.from_numpy(label_coordinates(train.emotions, base.lexicon, unknown=0.5))
+            network.emd.coordinates = torch.from_numpy(label_coordinates(train.emotions))
     return network
 
 
@@ -139,8 +108,7 @@ def fine_tune(
     watch: Callable[[Curve], None],
 ) -> ModelFolder:
     """The corpora are rated on the unit range. Run again on the same `output`, it goes on where it stopped."""
-    if (output / MANIFEST).exists():
-        raise AffectoryError(f"{output} already holds a finished model. Name another folder with -o.")
+    refuse_finished(output)
     run = hashlib.sha256(f"{base.digest} {train.checksum()} {dev.checksum()} {STAGES}".encode()).hexdigest()[:12]
     predictor, windower = Predictor(base, open_runtime(base, device)), base.windower()
     readings = predictor.read(train.texts)
@@ -154,16 +122,17 @@ def fine_tune(
 
     output.mkdir(parents=True, exist_ok=True)
     trainer = Trainer(network, torch.device(choose_device(device)), 0, output / f"checkpoint-{run}.safetensors")
-    stopping = EarlyStopping(output / f"checkpoint-{run}-best.safetensors", trainer, held_out, watch)
+    stopping = EarlyStopping(
+        output / f"checkpoint-{run}-best.safetensors", network, lambda: trainer.loss(held_out, _LOSS), PATIENCE, watch
+    )
     trainer.train([(stage, examples) for stage in STAGES], progress, stopping)
-    network.load_state_dict(load_file(stopping.best))
 
     record = {
         "base": base.name,
         "stages": [own.model_dump(mode="json", exclude={"corpora"}) for own in STAGES],
-        "losses": list(stopping.epochs().values()),
+        "losses": stopping.keep_best(),
         "corpora_sha256": {"train": train.checksum(), "dev": dev.checksum()},
-        "versions": {package: version(package) for package in ("affectory", "torch", "transformers")},
+        "versions": package_versions(),
     }
     changes = {
         "name": "fine-tuned",
@@ -175,7 +144,4 @@ def fine_tune(
         "training": record,
     }
     tokenizer, manifest = Tokenizer.from_file(str(base.path / TOKENIZER)), base.manifest.model_copy(update=changes)
-    folder = write_model(output, network, tokenizer, base.lexicon, manifest, emotions_dev=None, levels_dev=None)
-    for left in output.glob("checkpoint-*"):
-        left.unlink()
-    return folder
+    return write_model(output, network, tokenizer, base.lexicon, manifest)

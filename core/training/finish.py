@@ -1,5 +1,6 @@
 """After training: write the model folder, and fit its constants on dev data with the quantised weights."""
 
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from tokenizers import Tokenizer
 
-from ...values import Floats, Scales
+from ...values import AffectoryError, Floats, Scales
 from ..lexicon.lexicon import Lexicon
 from ..models.architecture import Triple
 from ..models.folder import LEXICON, MANIFEST, TOKENIZER, WEIGHTS, WORDS, Calibration, Manifest, ModelFolder
@@ -34,7 +35,9 @@ def _threshold(probabilities: Floats, votes: Floats) -> float:
     return float(candidates[np.argmax(named @ chances / (chances.sum() + named.sum(1)))])
 
 
-def fit_thresholds(probabilities: Floats, votes: Floats) -> list[float]:
+def fit_thresholds(probabilities: Floats, votes: Floats, *, shared: bool = False) -> list[float]:
+    if shared:
+        return [_threshold(probabilities.ravel(), votes.ravel())] * votes.shape[1]
     return list(map(_threshold, probabilities.T, votes.T))
 
 
@@ -47,6 +50,15 @@ def fit_levels(readings: Readings, unit_ratings: Floats, emd_share: Triple) -> C
     return Calibration(emd_share=emd_share, slope=slope.tolist(), offset=(neutral * (1 - slope)).round(4).tolist())
 
 
+def refuse_finished(path: Path) -> None:
+    if (path / MANIFEST).exists():
+        raise AffectoryError(f"{path} already holds a finished model. Name another folder with -o.")
+
+
+def package_versions() -> dict[str, str]:
+    return {package: version(package) for package in ("affectory", "torch", "transformers")}
+
+
 def write_model(
     path: Path,
     network: Network,
@@ -54,13 +66,14 @@ def write_model(
     lexicon: Lexicon,
     manifest: Manifest,
     *,
-    emotions_dev: Corpus | None,
-    levels_dev: Corpus | None,
+    emotions_dev: Corpus | None = None,
+    shared_threshold: bool = False,
+    levels_dev: Corpus | None = None,
 ) -> ModelFolder:
     """`levels_dev` is rated on the unit range. The manifest comes last, so a folder that has one is whole."""
     state = quantise(network)
     (path / WEIGHTS).write_bytes(safetensors.torch.save(state))
-    write_graph(network, state, path)
+    write_graph(network, state, path, len(lexicon.dimensions))
     tokenizer.save(str(path / TOKENIZER), pretty=False)
     lexicon.save(path / LEXICON)
 
@@ -68,7 +81,9 @@ def write_model(
     predictor = Predictor(draft, CpuRuntime(draft))
     calibration, thresholds = manifest.calibration, manifest.thresholds
     if emotions_dev:
-        fitted = fit_thresholds(predictor.read(emotions_dev.texts).probabilities, emotions_dev.votes)
+        fitted = fit_thresholds(
+            predictor.read(emotions_dev.texts).probabilities, emotions_dev.votes, shared=shared_threshold
+        )
         thresholds = dict(zip(thresholds, fitted, strict=True))
     if levels_dev:
         calibration = fit_levels(predictor.read(levels_dev.texts), levels_dev.vad, calibration.emd_share)
@@ -78,4 +93,6 @@ def write_model(
 
     finished = manifest.model_copy(update={"calibration": calibration, "thresholds": thresholds})
     (path / MANIFEST).write_bytes(finished.model_dump_json(indent=1).encode() + b"\n")
+    for left in path.glob("checkpoint-*"):
+        left.unlink()
     return ModelFolder.open(path)

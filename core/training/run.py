@@ -1,91 +1,156 @@
 """A recipe, run from its corpora to a finished model folder."""
 
 import hashlib
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from importlib.metadata import version
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
-import transformers
-from tokenizers import Tokenizer
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+from filelock import FileLock
 
-from ...values import AffectoryError, Progress
-from ..lexicon.lexicon import built_in_lexicon
+from ...values import AffectoryError, Floats, Progress
+from ..lexicon.placing import label_coordinates
+from ..lexicon.shelf import open_lexicon
 from ..models.folder import MANIFEST, Calibration, Manifest, ModelFolder
-from ..models.network import Network
 from ..runtime.devices import choose_device
+from ..runtime.naming import named_emotions
+from ..statistics import f1_of_each
 from ..windows import Windower
-from .corpora import Corpus, load_corpus
-from .examples import label_coordinates, make_examples
-from .finish import write_model
+from .corpora import Corpus, Split
+from .encoders import starting_network
+from .examples import Examples, make_examples
+from .finish import package_versions, refuse_finished, write_model
 from .recipe import Recipe
+from .stopping import EarlyStopping
 from .trainer import Trainer
 
+Corpora = Callable[[str, Split], Corpus]
 
-def run_recipe(recipe: Recipe, output: Path, data: Path | None, device: str, progress: Progress) -> ModelFolder:
-    if (output / MANIFEST).exists():
-        raise AffectoryError(f"{output} already holds a finished model. Name another folder with -o.")
+
+def trained_once(recipe: Recipe, runs: Path, load: Corpora, device: str, progress: Progress) -> ModelFolder:
+    """The recipe's model among `runs`, trained now if it is not there."""
+    output = runs / f"{recipe.name}-{recipe.key}"
+    runs.mkdir(parents=True, exist_ok=True)
+    with FileLock(runs / f".{output.name}.lock"):
+        return (
+            ModelFolder.open(output)
+            if (output / MANIFEST).exists()
+            else run_recipe(recipe, output, load, device, progress)
+        )
+
+
+def run_recipe(
+    recipe: Recipe, output: Path, load: Corpora, device: str, progress: Progress, learnt_texts: tuple[str, ...] = ()
+) -> ModelFolder:
+    refuse_finished(output)
+    lexicon, last = open_lexicon(recipe.lexicon), recipe.stages[-1]
     diets = {name: diet for stage in recipe.stages for name, diet in stage.corpora.items()}
-    corpora = {name: load_corpus(name, "train", data) for name in diets}
-    labelled = next((name for name, corpus in corpora.items() if corpus.emotions), None)
-    emotions = corpora[labelled].emotions if labelled else ()
-    _check_heads(recipe, list(corpora.values()))
-    emotions_dev = load_corpus(labelled, "dev", data) if labelled and recipe.network.multi_label else None
+    corpora = {name: _drawn(load(name, "train"), recipe) for name in diets}
+    labelled = _labelled(recipe, corpora)
+    dev = {name: load(name, "dev") for name in last.corpora} if recipe.stopping else {}
     levels_dev = None
     if levels := recipe.finish.levels:
-        rated = load_corpus(levels, "dev", data)
+        rated = load(levels, "dev")
         levels_dev = replace(rated, vad=diets[levels].to_unit(rated.vad))
 
+    earlier = trained_once(recipe.after, output.parent, load, device, progress) if recipe.after else None
+    emotions, architecture = (earlier.emotions if earlier else ()), recipe.network
+    if kind := (corpora[labelled] if labelled else earlier and earlier.manifest.architecture):
+        architecture = architecture.model_copy(update={"multi_label": kind.multi_label, "dialogues": kind.dialogues})
+    if labelled:
+        emotions = corpora[labelled].emotions
+    fixed = recipe.finish.thresholds if isinstance(recipe.finish.thresholds, float) else None
+    emotions_dev = load(labelled, "dev") if labelled and architecture.multi_label and not fixed else None
+
     torch.manual_seed(recipe.seed)
-    lexicon = built_in_lexicon()
-    encoder, tokenizer = _load_encoder(recipe.network.encoder)
-    network = Network(recipe.network, encoder, torch.from_numpy(label_coordinates(emotions, lexicon)))
-    windower = Windower(tokenizer, lexicon, recipe.network.window)
+    lexicon = lexicon.shuffled(recipe.seed) if recipe.shuffle_lexicon else lexicon
+    start = starting_network(recipe, architecture, _coordinates(recipe, emotions), lexicon, earlier)
+    windower = Windower(start.tokenizer, lexicon, architecture)
     stages = [(stage, make_examples(stage.corpora, corpora, emotions, windower)) for stage in recipe.stages]
 
     checksums = {name: corpus.checksum() for name, corpus in corpora.items()}
+    checksums["lexicon"] = hashlib.sha256(lexicon.points.tobytes()).hexdigest()
     # Only the same training on the same data may go on from a checkpoint.
-    run = hashlib.sha256((recipe.model_dump_json(exclude={"finish"}) + str(checksums)).encode()).hexdigest()
+    run = hashlib.sha256((recipe.model_dump_json(exclude={"finish"}) + str(checksums)).encode()).hexdigest()[:12]
     output.mkdir(parents=True, exist_ok=True)
-    checkpoint = output / f"checkpoint-{run[:12]}.safetensors"
-    Trainer(network, torch.device(choose_device(device)), recipe.seed, checkpoint).train(stages, progress)
+    checkpoint = output / f"checkpoint-{run}.safetensors"
+    trainer = Trainer(start.network, torch.device(choose_device(device)), recipe.seed, checkpoint, start.masked)
+    stopping = None
+    if recipe.stopping:
+        held_out = make_examples(last.corpora, dev, emotions, windower)
+        by_measure = recipe.stopping.by == "measure" and labelled
+        loss = (
+            partial(_shortfall, trainer, held_out, fixed or 0.5)
+            if by_measure
+            else partial(trainer.loss, held_out, last.loss)
+        )
+        stopping = EarlyStopping(
+            output / f"checkpoint-{run}-best.safetensors", start.network, loss, recipe.stopping.patience
+        )
+    trainer.train(stages, progress, stopping)
 
     manifest = Manifest(
         name=recipe.name,
-        architecture=recipe.network,
+        architecture=architecture,
         calibration=Calibration(emd_share=recipe.finish.emd_share),
-        thresholds=dict.fromkeys(emotions, 0.5),
-        encoder_config=encoder.config.to_diff_dict(),
+        thresholds=dict.fromkeys(emotions, fixed or 0.5),
+        learnt_texts=learnt_texts,
+        encoder_config=start.network.encoder.config.to_diff_dict(),
         training={
             "recipe": recipe.model_dump(mode="json"),
+            "masked_language_loss": bool(start.masked),
+            "losses": stopping.keep_best() if stopping else [],
             "corpora_sha256": checksums,
-            "versions": {package: version(package) for package in ("affectory", "torch", "transformers")},
+            "versions": package_versions(),
         },
     )
-    folder = write_model(
-        output, network, tokenizer, lexicon, manifest, emotions_dev=emotions_dev, levels_dev=levels_dev
+    return write_model(
+        output,
+        start.network,
+        start.tokenizer,
+        lexicon,
+        manifest,
+        emotions_dev=emotions_dev,
+        shared_threshold=recipe.finish.thresholds == "shared",
+        levels_dev=levels_dev,
     )
-    checkpoint.unlink()
-    return folder
 
 
-def _check_heads(recipe: Recipe, corpora: list[Corpus]) -> None:
-    """A head that no corpus teaches would give noise for pre-labels."""
+def _drawn(corpus: Corpus, recipe: Recipe) -> Corpus:
+    """With one seed, a smaller share is part of every larger one."""
+    rows = np.random.default_rng(recipe.seed).permutation(len(corpus.texts))
+    return corpus.take(np.sort(rows[: max(1, round(len(rows) * recipe.share))]))
+
+
+def _labelled(recipe: Recipe, corpora: Mapping[str, Corpus]) -> str | None:
+    """The corpus that gives the model its emotions. A head that nothing teaches would give noise for pre-labels."""
+    if len({corpus.emotions for corpus in corpora.values()} - {()}) > 1:
+        raise AffectoryError("The recipe's corpora have different emotions, and a model has one set. Leave one out.")
     for head in recipe.network.heads:
-        needs_emotions = head != "regression"
-        if not any(bool(corpus.emotions) == needs_emotions for corpus in corpora):
+        needs_emotions = "regression" not in head
+        inherited = recipe.after and head in recipe.after.network.heads
+        if not inherited and not any(bool(corpus.emotions) == needs_emotions for corpus in corpora.values()):
             lacking = "emotion labels" if needs_emotions else "VAD ratings"
             raise AffectoryError(f"The {head} head needs a corpus with {lacking}. Add one, or remove the head.")
+    labelled = next((name for name, corpus in corpora.items() if corpus.emotions), None)
+    if labelled and recipe.network.heads == ("regression",):
+        raise AffectoryError(f"No head learns the emotions of {labelled}. Add emd or classifier, or leave it out.")
+    return labelled
 
 
-def _load_encoder(name: str) -> tuple[PreTrainedModel, Tokenizer]:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        encoder = AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
-        return encoder, AutoTokenizer.from_pretrained(name, trust_remote_code=False).backend_tokenizer
-    except (OSError, ValueError) as error:
-        raise AffectoryError(
-            f"Cannot load the encoder {name!r}. Name a folder or a Hugging Face model, and check the connection."
-        ) from error
+def _coordinates(recipe: Recipe, emotions: tuple[str, ...]) -> Floats:
+    coordinates = label_coordinates(emotions)
+    for name, point in recipe.places.items():
+        if name not in emotions:
+            raise AffectoryError(f"The recipe places {name!r}, which its corpus lacks. Use: {', '.join(emotions)}.")
+        coordinates[:, emotions.index(name)] = point
+    return coordinates
+
+
+def _shortfall(trainer: Trainer, held_out: Examples, threshold: float) -> float:
+    """Suresh & Ong stop by macro F1, or by top-1 accuracy where a text has one label."""
+    multi_label, gold = trainer.network.architecture.multi_label, held_out.votes > 0
+    named = named_emotions(trainer.probabilities(held_out), np.array(threshold), multi_label=multi_label)
+    return 1 - float(f1_of_each(gold, named).mean() if multi_label else (gold & named).any(1).mean())

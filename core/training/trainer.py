@@ -14,10 +14,11 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn import functional
 
-from ...values import Progress
-from ..models.emd import emd_loss
+from ...values import Floats, Progress
+from ..models.emd import cross_entropy, emd_loss
 from ..models.network import Batch, HeadOutputs, Network
 from .examples import Examples
+from .masking import MaskedWords
 from .recipe import LossWeights, Stage
 
 SECONDS_BETWEEN_CHECKPOINTS = 120
@@ -35,8 +36,8 @@ def window_losses(network: Network, outputs: HeadOutputs, vad: Tensor, votes: Te
     has_votes, votes = ~votes.isnan().any(-1), votes.nan_to_num()
     losses = torch.zeros_like(vad[:, 0])
     if outputs.regression is not None:
-        errors = (outputs.regression - vad.nan_to_num()).square() * ~vad.isnan()
-        losses = losses + weights.regression * errors.mean(-1)
+        errors = (outputs.regression - vad.nan_to_num()) * ~vad.isnan()
+        losses = losses + (weights.regression * errors.square() + weights.absolute * errors.abs()).mean(-1)
     if outputs.logits is not None:
         if multi_label:
             positive = votes.new_tensor(weights.positive)
@@ -49,12 +50,16 @@ def window_losses(network: Network, outputs: HeadOutputs, vad: Tensor, votes: Te
         losses = losses + weights.classifier * entropy * has_votes
     if network.emd and outputs.emd is not None:
         distances = emd_loss(votes, outputs.emd, network.emd.coordinates, multi_label=multi_label)
-        losses = losses + weights.emd * distances * has_votes
+        entropy = cross_entropy(votes, outputs.emd, multi_label=multi_label)
+        losses = losses + (weights.emd * distances + weights.cross_entropy * entropy) * has_votes
     return losses
 
 
 class Trainer:
-    def __init__(self, network: Network, device: torch.device, seed: int, checkpoint: Path) -> None:
+    def __init__(
+        self, network: Network, device: torch.device, seed: int, checkpoint: Path, masked: MaskedWords | None = None
+    ) -> None:
+        self._masked = masked and masked.to(device)
         self.network = network.to(device)
         self._device = device
         self._seed = seed
@@ -67,14 +72,19 @@ class Trainer:
         after_epoch: Callable[[int, float], bool] | None = None,
     ) -> None:
         """`after_epoch` gets the steps done and the epoch's mean loss, and says whether to go on."""
-        counts = [stage.epochs * math.ceil(len(examples.windows) / stage.batch_size) for stage, examples in stages]
+        lengths = [math.ceil(len(examples.windows) / stage.batch_size) for stage, examples in stages]
+        epochs = [
+            max(stage.epochs, math.ceil(stage.fewest_steps / own))
+            for (stage, _), own in zip(stages, lengths, strict=True)
+        ]
+        counts = [own * length for own, length in zip(epochs, lengths, strict=True)]
         done, moments = self._restore()
         self.network.train()
         for number, (stage, examples) in enumerate(stages):
             first, count = sum(counts[:number]), counts[number]
             optimizer = self._optimizer(stage, moments if done > first else {})
             random = np.random.default_rng([self._seed, number])
-            batches = [rows for _ in range(stage.epochs) for rows in examples.batches(stage.batch_size, random)]
+            batches = [rows for _ in range(epochs[number]) for rows in examples.batches(stage.batch_size, random)]
             saved_at = time.monotonic()
             losses: list[Tensor] = []
             while done < first + count:
@@ -86,8 +96,9 @@ class Trainer:
                 optimizer.step()
                 optimizer.zero_grad()
                 done += 1
-                if after_epoch and (done - first) % (count // stage.epochs) == 0:
-                    if not after_epoch(done, float(torch.cat(losses).mean())):
+                if after_epoch and (done - first) % lengths[number] == 0:
+                    # A stage that no longer improves is still followed by the next.
+                    if not after_epoch(done, float(torch.cat(losses).mean())) and number == len(stages) - 1:
                         self.network.eval()
                         return
                     losses.clear()
@@ -100,9 +111,8 @@ class Trainer:
 
     def _optimizer(self, stage: Stage, moments: dict[int, dict[str, Tensor]]) -> torch.optim.Optimizer:
         network = self.network
-        for name, value in network.encoder.named_parameters():
-            frozen = stage.frozen_layers is not None and _depth(name) <= stage.frozen_layers
-            value.requires_grad_(stage.encoder_rate > 0 and not frozen)
+        for name, value in network.named_parameters():
+            value.requires_grad_(_learns(name, stage))
         heads = [value for name, value in network.named_parameters() if not name.startswith("encoder.")]
         groups = [{"params": list(network.encoder.parameters())}, {"params": heads}]
         optimizer = torch.optim.AdamW(groups, weight_decay=stage.weight_decay, fused=True)
@@ -120,6 +130,8 @@ class Trainer:
             window_losses(network, network(batch, half=has_fast_bfloat16(device)), vad, votes, weights) * importance
         )
         noted.append(losses.detach())
+        if self._masked and weights.mlm and network.training:
+            return losses.mean() + weights.mlm * self._masked.loss(batch, half=has_fast_bfloat16(device))
         return losses.mean()
 
     @torch.no_grad()
@@ -131,6 +143,16 @@ class Trainer:
             self._losses(weights, examples, rows, losses)
         self.network.train()
         return float(torch.cat(losses).mean())
+
+    @torch.no_grad()
+    def probabilities(self, examples: Examples) -> Floats:
+        """Of the emotions, for each held-out window, in the middle of training."""
+        network, found = self.network.eval(), np.zeros_like(examples.votes)
+        for rows in examples.batches(16, np.random.default_rng(0)):
+            batch = Batch.of([examples.windows[row] for row in rows], network.padding_id, self._device)
+            found[rows] = network.readings(network(batch))[:, 6 : 6 + found.shape[1]].cpu().numpy()
+        network.train()
+        return found
 
     def _save(self, done: int, optimizer: torch.optim.Optimizer) -> None:
         tensors = {f"network/{name}": value for name, value in self.network.state_dict().items()}
@@ -157,6 +179,13 @@ def _depth(parameter: str) -> int:
     """0 for the embeddings, and from 1 for the layers."""
     layer = re.search(r"\.(\d+)\.", parameter)
     return int(layer[1]) + 1 if layer else 0
+
+
+def _learns(parameter: str, stage: Stage) -> bool:
+    if stage.only_regression:
+        return parameter.startswith(("regression.", "emd_regression."))
+    frozen = stage.frozen_layers is not None and _depth(parameter) <= stage.frozen_layers
+    return not parameter.startswith("encoder.") or (stage.encoder_rate > 0 and not frozen)
 
 
 def _set_rates(optimizer: torch.optim.Optimizer, stage: Stage, share_done: float) -> None:

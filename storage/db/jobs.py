@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, delete, insert, select, update
 from .tables import jobs
 
 LEASE_SECONDS = 6
-JobKind = Literal["prelabel", "adapt", "finetune"]
+JobKind = Literal["prelabel", "adapt", "finetune", "train"]
 State = Literal["waiting", "running", "done", "failed", "cancelled"]
 _OPEN = jobs.c.state.in_(("waiting", "running"))
 

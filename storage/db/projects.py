@@ -47,7 +47,7 @@ def _load(connection: Connection, *conditions: ColumnElement[bool]) -> list[Proj
             row.name,
             row.archived,
             Scales.parse(row.scales),
-            EmotionSet(tuple(row.emotions)),
+            EmotionSet(tuple(row.emotions), row.study.get("one_emotion", False)),
             tuple(Column(name, kind) for name, kind in row.columns),
             msgspec.convert(row.study, Study),
             row.item_count,

@@ -77,7 +77,12 @@ def labelling_configuration(scales: Scales, emotions: EmotionSet) -> str:
         ElementTree.SubElement(view, "Number", name=name, toName="text", min=low, max=high, step=step)
     ElementTree.SubElement(view, "Header", value="Emotions")
     choices = ElementTree.SubElement(
-        view, "Choices", name="emotions", toName="text", choice="multiple", showInline="true"
+        view,
+        "Choices",
+        name="emotions",
+        toName="text",
+        choice="single" if emotions.single else "multiple",
+        showInline="true",
     )
     for name in emotions.names:
         ElementTree.SubElement(choices, "Choice", value=name)

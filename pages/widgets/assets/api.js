@@ -1,8 +1,12 @@
 const TIMEOUT_MS = 40_000;
+let leaving = false;
 
 /** Decisions that are not saved yet stay in the browser until their annotator is back. */
 export function leaveIfSignedOut({ status }) {
-  if (status === 401) location.assign("/sign-in");
+  // Several requests fail at once, and each new navigation would abort the one before it.
+  if (status !== 401 || leaving) return;
+  leaving = true;
+  location.assign("/sign-in");
 }
 
 /** Ask one of a project's routes. A failure has the HTTP `status`, if the server answered at all. */

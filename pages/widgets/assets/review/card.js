@@ -53,7 +53,7 @@ class Card {
     const { card } = this.deck;
     this.drawing.deck(this.deck);
     if (card !== this.draft?.card) {
-      this.draft = card ? new Draft(card, this.settings.scales) : null;
+      this.draft = card ? new Draft(card, this.settings) : null;
       this.search.value = "";
       if (card) this.drawing.card(card);
     }

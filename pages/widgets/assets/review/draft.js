@@ -21,7 +21,8 @@ export class Draft {
   problem = "";
   #started = performance.now();
 
-  constructor(card, scales) {
+  constructor(card, { scales, oneEmotion }) {
+    this.oneEmotion = oneEmotion;
     this.card = card;
     this.scales = scales;
     this.used = scales.flatMap((scale, dimension) => (scale.used ? [dimension] : []));
@@ -49,7 +50,9 @@ export class Draft {
   }
 
   toggle(emotion) {
-    if (!this.emotions.delete(emotion)) this.emotions.add(emotion);
+    if (this.emotions.delete(emotion)) return;
+    if (this.oneEmotion) this.emotions.clear();
+    this.emotions.add(emotion);
   }
 
   nudge(dimension, steps) {

@@ -28,6 +28,7 @@ export class Drawing {
   constructor(root, settings) {
     this.find = (selector) => root.querySelector(selector);
     this.scales = settings.scales;
+    this.untrained = settings.untrained;
     this.rows = settings.scales.map(dimensionRow);
     const notes = new Map(settings.emotionNotes);
     this.chips = settings.emotions.map((name) => element("button", { value: name, tabIndex: -1, title: notes.get(name) ?? "" }, name));
@@ -103,7 +104,9 @@ export class Drawing {
     find(".badge").textContent = badge(card);
     find(".text").textContent = card.text;
     find(".text").classList.toggle("long", card.text.length > LONG_TEXT || card.context.length > 0);
-    find(".words").textContent = card.words.length ? `Nearest words: ${card.words.join(", ")}` : "";
+    const guessed = card.prelabel?.emotions.filter((name) => this.untrained.includes(name)) ?? [];
+    const notes = [["Nearest words", card.words], ["Untrained guess", guessed]].filter(([, names]) => names.length);
+    find(".words").textContent = notes.map(([title, names]) => `${title}: ${names.join(", ")}`).join(" · ");
     // The item's own start must be in view, under as much of its context as fits.
     const reading = find(".reading");
     reading.scrollTop = card.context.length ? find(".about").offsetTop - reading.clientHeight * 0.5 : 0;

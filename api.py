@@ -20,7 +20,10 @@ from .workflows import layouts
 from .workflows.label import Labelling, LabelOptions
 
 if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
     from .storage.db.projects import Project as StoredProject
+    from .workflows.explore.atlas import Show
     from .workflows.ingest import ImportSummary
 
 Source: TypeAlias = Texts | os.PathLike[str]
@@ -154,8 +157,25 @@ class Project:
 
         return accuracy(self._database, self._stored())[0].as_json()
 
+    def plot(
+        self, show: Show = "both", colour: str = "emotion", *, selection: str | None = None, search: str = ""
+    ) -> go.Figure:
+        """The 3D plot, with texts on hover. `show`: both, prelabels, verdicts or arrows. `colour`: as in Explore."""
+        from .workflows.explore.atlas import open_atlas
+        from .workflows.explore.colours import OURS, colouring
+        from .workflows.explore.selection import Criteria, Selection
+        from .workflows.explore.space import space_chart
+        from .workflows.export import check_selection
+
+        atlas = open_atlas(self._database, self._stored())
+        with self._database.reading() as connection:
+            check_selection(connection, atlas.project, selection)
+        chosen = Selection(atlas, Criteria(show, search=search, saved=selection))
+        colours = colouring(atlas, show, colour, is_column=colour in atlas.columns and colour not in OURS)
+        return space_chart(chosen, colours, with_texts=True).figure()
+
     def to_frame(self, layout: str = "items", **options: Any) -> pd.DataFrame:
-        """The `items`, `ratings` or `references` layout. Options: only, annotator, ids, anonymise, fill."""
+        """The `items`, `ratings` or `references` layout. Options: only, annotator, ids, selection, anonymise, fill."""
         from .workflows.export import ExportOptions, Selection, table_of
 
         project = self._stored()

@@ -140,6 +140,7 @@ def prelabel(project_name: str, model: str | None, device: str, any_language: bo
 @click.option(
     "--ids", "ids_file", type=PATH, help="Only the items named in this file: its `id` column, or an id a line."
 )
+@click.option("--selection", metavar="NAME", help="Only the items of a selection that was saved in Explore.")
 @click.option("--anonymise", "--anonymize", is_flag=True, help="Replace annotators' names by codes.")
 @click.option("--fill", is_flag=True, help="Fill unreviewed items from the model, marked in filled_from_model.")
 @click.option(

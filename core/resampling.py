@@ -32,11 +32,15 @@ def varying(spread: Floats, size: Floats) -> Floats:
     return np.where(spread > 1e-9 * size + 1e-20, spread, np.nan)
 
 
+def pooled(groups: Numbers) -> Numbers:
+    """Groups that are pooled at random are still independent, and a large project then costs no more."""
+    _, groups = np.unique(groups, return_inverse=True)
+    return np.random.default_rng(0).permutation(groups.max() + 1)[groups] % MOST_GROUPS
+
+
 def estimate(statistic: Statistic, groups: Numbers) -> list[Estimate]:
     """`groups` has an entry an item. What cannot be computed, or not from so few groups, is NaN."""
-    _, groups = np.unique(groups, return_inverse=True)
-    # Groups that are pooled at random are still independent, and a large project then costs no more.
-    groups = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % MOST_GROUPS
+    groups = pooled(groups)
     count = int(groups.max()) + 1
     terms = [sums_by(groups, term) for term in statistic.terms]
     drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import emoji
 import numpy as np
@@ -59,11 +58,13 @@ class Windower:
                 windows.append(self._window(place, ids[span], rows[span]))
         return windows
 
-    def pieces(self, text: str) -> list[str]:
-        """The text, cut where each of its tokens ends. Not for dialogues."""
+    def token_ends(self, text: str) -> tuple[str, list[int]]:
+        """The text as the model reads it, and where in that each token ends."""
         text = _spell_emoji(text)
-        ends = [end for _, end in self._tokenizer.encode(text, add_special_tokens=False).offsets]
-        return [text[start:end] for start, end in pairwise([0, *ends])]
+        return text, [end for _, end in self._tokenizer.encode(text, add_special_tokens=False).offsets]
+
+    def text_span(self, window: Window) -> slice:
+        return slice(len(self._opening), len(window.ids) - len(self._closing))
 
     def _tokens(self, texts: Sequence[str]) -> Iterator[tuple[list[int], list[int]]]:
         """Each text's ids, and their rows in the lexicon."""

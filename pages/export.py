@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ..workflows.export import ExportOptions, annotators, export
+from ..workflows.export import ExportOptions, annotators, export, saved_selections
 from ..workflows.projects import open_database
 from . import state
 from .web.downloads import prepared
@@ -32,13 +32,14 @@ def show() -> None:
         which, whose = st.columns(2)
         only = which.selectbox("Items", ONLY, format_func=ONLY.__getitem__, placeholder=ONLY[None])
         annotator = whose.selectbox("Annotator", annotators(open_database(), project), None, placeholder="Everyone")
+        saved = st.selectbox("Saved selection", saved_selections(open_database(), project), None, placeholder="None")
         ids = st.text_area("Only these ids, one a line", placeholder="All", height=68)
         anonymise = st.checkbox("Replace annotators' names by codes", disabled=layout in ("items", "label-studio"))
         can_fill = layout in ("items", "training")
         fill = st.checkbox("Fill unreviewed items from the model, marked as such", disabled=not can_fill) and can_fill
     if st.button("Download", type="primary", icon=":material/download:"):
         selection = [key for key in ids.splitlines() if key.strip()] or None
-        options = ExportOptions(layout, only, annotator, selection, anonymise, fill)
+        options = ExportOptions(layout, only, annotator, selection, anonymise, fill, selection=saved)
         with (
             st.spinner("Writing the file"),
             prepared(f"{project.name}-{layout}.{ending if one_table else 'zip'}", state.user()) as file,

@@ -22,6 +22,8 @@ EVERYONES_PAGES = {
 LEADS_PAGES = {
     "adjudicate": ("review.show_adjudication", "Adjudicate", "balance"),
     "explore": ("explore.show", "Explore", "view_in_ar"),
+    "one-text": ("one_text.show", "One text", "troubleshoot"),
+    "lexicon": ("lexicon.show", "Lexicon", "dictionary"),
     "quality": ("quality.show", "Quality", "fact_check"),
     "models": ("models.show", "Models", "model_training"),
     "export": ("export.show", "Export", "download"),

@@ -12,7 +12,7 @@ from . import state
 from .widgets import widget
 
 
-def _card(member: Member, mode: str) -> None:
+def _card(member: Member, mode: str, source: str | None = None) -> None:
     project, study = member.project, member.project.study
     scales = [
         {
@@ -25,6 +25,7 @@ def _card(member: Member, mode: str) -> None:
     ]
     settings = {
         "mode": mode,
+        "source": source or mode,
         "project": project.uid,
         "user": member.user.id,
         "isLead": member.is_lead,
@@ -38,12 +39,17 @@ def _card(member: Member, mode: str) -> None:
         "emotionNotes": list(study.emotion_notes.items()),
         "asked": st.session_state.pop(state.ASKED_ITEM, None),
     }
-    if page := widget("review/card", settings, key=f"{mode}_{project.uid}", event="page"):
+    if page := widget("review/card", settings, key=f"{source or mode}_{project.uid}", event="page"):
         state.go_to(page)
 
 
 def show() -> None:
-    _card(state.require_member("correct the model's pre-labels here"), "review")
+    member = state.require_member("correct the model's pre-labels here")
+    sent = member.is_lead and st.session_state.get(state.SENT) == member.project.uid
+    if sent and st.button("You are reviewing a selection. Back to the queue", type="tertiary", icon=":material/undo:"):
+        del st.session_state[state.SENT]
+        st.rerun()
+    _card(member, "review", "selection" if sent else None)
 
 
 def show_adjudication() -> None:

@@ -13,6 +13,9 @@ from .web.guard import COOKIE, user_of
 PROJECT = "project"
 PAGES = "pages"
 ASKED_ITEM = "asked_item"
+SENT = "sent"
+"""The project whose selection the Review page deals, in place of the queue."""
+TEXT = "one_text"
 MESSAGES = "messages"
 
 
@@ -42,6 +45,12 @@ def view(project: Project) -> None:
 def go_to(page: str) -> NoReturn:
     pages = st.session_state[PAGES]
     st.switch_page(pages.get(page, pages["review"]))
+
+
+def review_item(item: int) -> NoReturn:
+    st.session_state[ASKED_ITEM] = item
+    st.session_state.pop(SENT, None)
+    go_to("review")
 
 
 def link_to(page: str, label: str) -> None:

@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 
 import affectory
 from affectory.storage.db import queue
-from affectory.workflows import explore, review
+from affectory.workflows import review
+from affectory.workflows.explore.atlas import open_atlas
+from affectory.workflows.explore.texts import item_text
 from affectory.workflows.projects import free_name
 
 
@@ -141,13 +143,13 @@ def test_all_raters_of_an_item_see_the_same_prelabel_though_the_model_changes(da
 def test_a_tenth_is_blind_by_default_with_all_raters_and_no_prelabel_is_sent(database):
     affectory.open_project("study").add(pd.DataFrame({"id": range(1000), "text": "Fine."}))
     project = set_up(raters=2, overlap=0)
-    held_back = explore.points(database, project).held_back
+    held_back = open_atlas(database, project).count_held_back()
     dealt = finish(project, "ann")
     blind = [card for card in dealt if card.blind]
     assert dealt[0].prelabel
     assert 50 < len(blind) == held_back < 160
     assert all(bool(card.prelabel) == bool(card.words) != card.blind for card in dealt)
-    assert explore.item_text(database, project, blind[0].item) is None
+    assert item_text(database, project, blind[0].item) is None
     assert review.open_review(database, member(project), blind[0].item).asked is None
 
     assert sorted(finish(project, "bob"), key=lambda card: card.item) == sorted(blind, key=lambda card: card.item)
@@ -156,7 +158,7 @@ def test_a_tenth_is_blind_by_default_with_all_raters_and_no_prelabel_is_sent(dat
         (2, 2): held_back,
         (1, 0): 1000 - held_back,
     }
-    assert explore.item_text(database, project, blind[0].item) == "Fine."
+    assert item_text(database, project, blind[0].item) == "Fine."
     assert review.open_review(database, member(project), blind[0].item).asked.prelabel
 
 

@@ -1,4 +1,4 @@
-"""Backups: a zip of the database, or of one project in it, and of the models in use."""
+"""Backups: a zip of the database, or of one project in it, and of the models and lexicons in use."""
 
 import re
 import shutil
@@ -12,6 +12,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from ..core.lexicon.shelf import lexicon_names, lexicon_path, shelf
 from ..core.models.folder import FILES
 from ..storage.db import projects as stored
 from ..storage.db.database import FILE_NAME, Database, transaction
@@ -22,7 +23,7 @@ from ..storage.files.writing import whole_or_nothing
 from ..values import AffectoryError
 from .projects import checked_name, keep_model, model_path
 
-_MODEL_FILE = re.compile(rf"models/[0-9a-f]{{64}}/({'|'.join(map(re.escape, FILES))})")
+_KEPT_FILE = re.compile(rf"models/[0-9a-f]{{64}}/({'|'.join(map(re.escape, FILES))})|lexicons/[\w-]+\.json")
 
 
 def backup_name() -> str:
@@ -39,11 +40,14 @@ def back_up(database: Database, output: Path, project: Project | None = None) ->
                 copy_project(source, stored.reloaded(source, project), target, project.name)
         with copy.reading() as connection:
             names, digests = [own.name for own in stored.list_projects(connection)], stored.model_digests(connection)
+            lexicons = {own.study.lexicon for own in stored.list_projects(connection)} & set(lexicon_names()[1:])
         if not names:
             raise AffectoryError("There are no projects to back up. Check AFFECTORY_HOME.")
         copy.close()
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.write(copy.path, FILE_NAME)
+            for name in lexicons:
+                archive.write(lexicon_path(name), f"lexicons/{name}.json")
             for digest in digests:
                 for name in FILES:
                     archive.write(model_path(database, digest) / name, f"models/{digest}/{name}", zipfile.ZIP_STORED)
@@ -57,7 +61,7 @@ def _unpacked(backup: Path, near: Path) -> Iterator[Database]:
             with zipfile.ZipFile(backup) as archive:
                 parts = [
                     archive.getinfo(FILE_NAME),
-                    *(own for own in archive.infolist() if _MODEL_FILE.fullmatch(own.filename)),
+                    *(own for own in archive.infolist() if _KEPT_FILE.fullmatch(own.filename)),
                 ]
                 if sum(own.file_size for own in parts) > shutil.disk_usage(folder).free:
                     raise AffectoryError(
@@ -103,4 +107,8 @@ def restore(database: Database, backup: Path, only: str | None = None, new_name:
                 if not re.fullmatch("[0-9a-f]{64}", digest):
                     raise AffectoryError(f"{backup.name} is damaged. Use another backup.")
                 keep_model(database, model_path(old, digest), digest)
+            for path in old.home.glob("lexicons/*.json"):
+                if path.stem not in lexicon_names():
+                    shelf().mkdir(exist_ok=True)
+                    shutil.move(path, shelf())
     return list(chosen)

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from sqlalchemy import Connection
 
-from ..storage.db import decisions, exclusions, items
+from ..storage.db import decisions, exclusions, items, selections
 from ..storage.db.database import Database
 from ..storage.db.items import Items
 from ..storage.db.projects import Project, reloaded
@@ -44,6 +44,8 @@ class ExportOptions:
     fill: bool = False
     exact: bool = False
     seed: int = 0
+    selection: str | None = None
+    """The name of one that was saved in Explore."""
 
 
 def ids_in(path: Path) -> set[str]:
@@ -56,6 +58,18 @@ def ids_in(path: Path) -> set[str]:
 def annotators(database: Database, project: Project) -> list[str]:
     with database.reading() as connection:
         return decisions.annotators(connection, project)
+
+
+def saved_selections(database: Database, project: Project) -> list[str]:
+    with database.reading() as connection:
+        return selections.selection_names(connection, project)
+
+
+def check_selection(connection: Connection, project: Project, name: str | None) -> None:
+    if name is not None and name not in (names := selections.selection_names(connection, project)):
+        raise AffectoryError(
+            f"There is no saved selection {name!r}. The saved ones are: {', '.join(names) or 'none yet'}."
+        )
 
 
 class Selection:
@@ -79,6 +93,12 @@ class Selection:
             coded = dict.fromkeys([*names, *excluded])
             self._codes = {name: f"annotator_{number}" for number, name in enumerate(coded, 1)}
         self.unknown_ids = set(options.ids or ())
+        check_selection(connection, project, options.selection)
+        self._saved = (
+            None
+            if options.selection is None
+            else set(selections.selected_ids(connection, project, options.selection).tolist())
+        )
 
     def shown_name(self, annotator: str | None) -> str | None:
         return self._codes.get(annotator or "", annotator)
@@ -98,12 +118,13 @@ class Selection:
             counting = (own for own in standing if options.annotator in (None, own.annotator))
             found = verdicts_of(counting, self.project.study)
             verdicts = [found.get(item, UNREVIEWED) for item in chunk.ids]
-            if options.only or options.annotator or options.ids is not None:
+            if options.only or options.annotator or options.ids is not None or self._saved is not None:
                 self.unknown_ids -= set(chunk.keys)
                 keep = [
                     (options.ids is None or key in wanted)
+                    and (self._saved is None or item in self._saved)
                     and (FILTERS[options.only](verdict) if options.only else not options.annotator or has_rows(verdict))
-                    for key, verdict in zip(chunk.keys, verdicts, strict=True)
+                    for item, key, verdict in zip(chunk.ids, chunk.keys, verdicts, strict=True)
                 ]
                 chunk, verdicts = chunk.take(list(compress(range(len(keep)), keep))), list(compress(verdicts, keep))
             if verdicts:

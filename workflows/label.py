@@ -23,7 +23,7 @@ class Labeller:
     """A loaded model."""
 
     def __init__(self, folder: ModelFolder, device: str) -> None:
-        predictor = Predictor(folder, open_runtime(folder, device))
+        self.predictor = predictor = Predictor(folder, open_runtime(folder, device))
         self.encode = predictor.encode
         self.namer = Namer(folder)
         self.folder, self.name = folder, folder.name
@@ -56,7 +56,7 @@ class LabelOptions:
 
 
 @dataclass(frozen=True)
-class _Settings:
+class Settings:
     folder: ModelFolder
     name: str | None
     """Of the version, where it is a project's."""
@@ -66,12 +66,12 @@ class _Settings:
     adaptation: Adaptation
 
 
-def _settings(options: LabelOptions) -> _Settings:
+def settings_of(options: LabelOptions) -> Settings:
     if options.project is None:
         scales, folder = Scales.parse(options.scale) if options.scale else Scales(), ModelFolder.open(options.model)
         names = EmotionSet.parse(options.emotions).names if options.emotions else folder.adapted_emotions
         emotions = EmotionSet(names, options.one_emotion)
-        return _Settings(folder, None, scales, folder.manifest.margins, emotions, folder.manifest.adaptation)
+        return Settings(folder, None, scales, folder.manifest.margins, emotions, folder.manifest.adaptation)
     if options.model or options.scale or options.emotions or options.one_emotion:
         raise AffectoryError(
             "A project has its own model and scales, and its own emotions. Leave those out, or --project."
@@ -85,14 +85,14 @@ def _settings(options: LabelOptions) -> _Settings:
     with database.reading() as connection:
         margins, adaptation = margins_of(connection, project.version), adaptation_of(connection, project.version)
     folder = folder_of(database, project.version)
-    return _Settings(folder, project.version.name, project.scales, margins, project.emotions, adaptation)
+    return Settings(folder, project.version.name, project.scales, margins, project.emotions, adaptation)
 
 
 class Labelling:
     """A table that has been read through once, so that nothing is written for a bad file."""
 
     def __init__(self, table: Table, options: LabelOptions) -> None:
-        self._settings = _settings(options)
+        self._settings = settings_of(options)
         self.columns = [*layouts.MODEL, *layouts.intervals_for(self._settings.margins)]
         self._table = table
         self._column = text_column(table, options.text_column)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar, cast
 
-from ..storage.db import accounts, decisions, exclusions, items, jobs, queue
+from ..storage.db import accounts, decisions, exclusions, items, jobs, queue, selections
 from ..storage.db.database import Database
 from ..storage.db.projects import reloaded
 from ..values import DIMENSIONS, AffectoryError, Answer, Decision, Kind, Vad
@@ -101,6 +101,28 @@ def standing_of(database: Database, member: Member) -> Standing:
         return Standing(
             project.item_count, project.item_count - queue.count_waiting(connection, project) + settled, skipped
         )
+
+
+def open_selection(database: Database, member: Member) -> Opening[Card]:
+    with database.reading() as connection:
+        return Opening([], None, decisions.last_sequence(connection, member.project, member.user.id))
+
+
+def deal_selection(database: Database, member: Member, held: Collection[int], ahead: int) -> Deal[Card]:
+    """What a lead has sent to their own review from Explore, whether or not it needs another rating."""
+    with database.writing() as connection:
+        member = replace(member, project=reloaded(connection, member.project))
+        ids = selections.next_sent(
+            connection, member.project, member.user.id, max(held, default=None), max(CARDS_AHEAD - ahead, 0)
+        )
+        queue.fix_offers(connection, member.project, member.user.id, ids)
+    with database.reading() as connection:
+        return Deal(cards_of(connection, member, ids, seen_in_plot=True), version=member.project.version.number)
+
+
+def standing_of_selection(database: Database, member: Member) -> Standing:
+    with database.reading() as connection:
+        return Standing(*selections.count_sent(connection, member.project, member.user.id))
 
 
 def own_ratings(database: Database, member: Member, letters: str, first: int, count: int) -> list[tuple[str, Decision]]:

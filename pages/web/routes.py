@@ -14,7 +14,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from ...storage.db.database import Database
-from ...workflows import adjudication, explore, review
+from ...workflows import adjudication, review
 from ...workflows.access import Member, memberships
 from ...workflows.cards import Sent
 from ...workflows.projects import open_database
@@ -79,6 +79,12 @@ def _deal(database: Database, member: Member, asked: MoreCards) -> object:
     return review.deal(database, member, asked.held, asked.ahead, skipped=asked.skipped)
 
 
+def _text(database: Database, member: Member, asked: OneItem) -> str | None:
+    from ...workflows.explore.texts import item_text  # It needs pandas, which the first card should not wait for.
+
+    return item_text(database, member.project, asked.item or 0)
+
+
 async def _signed_in(request: Request) -> Response:
     return Response(status_code=204, headers={"Cache-Control": "no-store"})
 
@@ -97,7 +103,12 @@ ROUTES: list[BaseRoute] = [
     _project_route("adjudicate/cards", MoreCards, lambda db, own, more: adjudication.deal_disputes(db, own, more.held)),
     _project_route("adjudicate/opening", OneItem, lambda db, own, _: adjudication.open_adjudication(db, own)),
     _project_route("adjudicate/standing", OneItem, lambda db, own, _: adjudication.standing_of_disputes(db, own)),
-    _project_route("text", OneItem, lambda db, own, one: explore.item_text(db, own.project, one.item or 0)),
+    _project_route(
+        "selection/cards", MoreCards, lambda db, own, more: review.deal_selection(db, own, more.held, more.ahead)
+    ),
+    _project_route("selection/opening", OneItem, lambda db, own, _: review.open_selection(db, own)),
+    _project_route("selection/standing", OneItem, lambda db, own, _: review.standing_of_selection(db, own)),
+    _project_route("text", OneItem, _text),
     Route("/api/session", _signed_in),
     Route(downloads.PATH, downloads.fetch),
     *signing_in.ROUTES,

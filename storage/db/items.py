@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Integer, Select, cast, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, func, select, tuple_
 from sqlalchemy.dialects.sqlite import insert
 
 from ...values import DIMENSIONS, Floats
@@ -73,7 +73,8 @@ def offers_of(connection: Connection, ids: Sequence[int]) -> dict[int, Offer]:
 
 
 def held_back(connection: Connection, project: Project, ids: Sequence[int]) -> set[int]:
-    return set(connection.scalars(select(items.c.id).where(items.c.id.in_(ids), is_held_back(project))))
+    among = select(func.json_each(str(list(ids))).table_valued("value"))
+    return set(connection.scalars(select(items.c.id).where(items.c.id.in_(among), is_held_back(project))))
 
 
 def count_held_back(connection: Connection, project: Project) -> int:
@@ -87,12 +88,6 @@ def texts_with_ids(connection: Connection, ids: Iterable[int]) -> Sequence[str]:
 
 def owned_ids(connection: Connection, project: Project, ids: Sequence[int]) -> set[int]:
     return set(connection.scalars(select(items.c.id).where(_owned_among(project, ids))))
-
-
-def sample_items(connection: Connection, project: Project, share: float) -> Items:
-    """Drawn by the later digits of the items' random numbers, as the first ones decide which are blind."""
-    drawn = cast((items.c.draw + 1) * 2**32, Integer) % 2**20 < share * 2**20
-    return _items(connection.execute(_select(project).where(project.owns(), drawn)).all())
 
 
 def item_chunks(connection: Connection, project: Project) -> Iterator[Items]:

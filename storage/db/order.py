@@ -1,5 +1,7 @@
 """Where items stand in the queue: a project's order, and the validation sample at its head."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import Connection
 
 from .projects import Project
@@ -9,12 +11,12 @@ AT_THE_HEAD = -(2**50)
 """Added to a rank, it puts an item before all others."""
 
 
-def _move(connection: Connection, project: Project, new_ranks: str) -> None:
+def _move(connection: Connection, project: Project, new_ranks: str, *also: str) -> None:
     """`new_ranks` is SQL that gives an old and a new rank for each group or single item. Reservations move along."""
     run = connection.exec_driver_sql
     run("CREATE TEMP TABLE moves (old INTEGER PRIMARY KEY, new INTEGER)")
     run(f"INSERT INTO moves {new_ranks}")
-    for table in ("items", "OR REPLACE reservations"):
+    for table in ("items", "OR REPLACE reservations", *also):
         run(f"UPDATE {table} SET rank = new FROM moves WHERE rank = old AND project_id = {project.id:d}")
     run("DROP TABLE moves")
 
@@ -24,6 +26,25 @@ def reorder(connection: Connection, project: Project, order: str) -> None:
     others = f"project_id = {project.id:d} AND rank > {AT_THE_HEAD // 2}"
     _move(connection, project, f"SELECT rank, {new} FROM items WHERE {others} GROUP BY rank")
     rebuild_queue(connection, project)
+
+
+def put_first(connection: Connection, project: Project, ids: Sequence[int]) -> int:
+    """Ahead of all but the validation sample, with their groups. Gives how many of the items were waiting."""
+    run, own = connection.exec_driver_sql, f"project_id = {project.id:d}"
+    run(
+        f"""CREATE TEMP TABLE wanted AS SELECT rank FROM json_each(?) CROSS JOIN items ON items.id = value
+        JOIN queue USING (project_id, rank, position) WHERE item_id = items.id AND rank > {AT_THE_HEAD // 2}""",
+        (str(ids),),
+    )
+    # Below every random rank, so that no later import can take the same one.
+    lowest = f"SELECT min(min(rank), {-(2**47)}) FROM items WHERE {own} AND rank > {AT_THE_HEAD // 2}"
+    first = run(lowest).scalar() or 0
+    count = run("SELECT count(*) FROM wanted").scalar_one()
+    places = f"SELECT rank, {first:d} - row_number() OVER (ORDER BY rank DESC) FROM wanted GROUP BY rank"
+    _move(connection, project, places, "queue")
+    run("DROP TABLE wanted")
+    forget_bookmarks(connection, project)
+    return count
 
 
 def draw_validation(connection: Connection, project: Project, count: int) -> int:

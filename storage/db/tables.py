@@ -296,6 +296,26 @@ splits = Table(
     sqlite_with_rowid=False,
 )
 
+# Items that a lead picked in Explore. One with no name is what that lead has sent to their own review.
+selections = Table(
+    "selections",
+    metadata,
+    _id(),
+    _part_of("project_id", "projects", index=True),
+    Column("name", Text),
+    _user(),
+    Column("created_at", Float, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+selected = Table(
+    "selected",
+    metadata,
+    _part_of("selection_id", "selections", primary_key=True),
+    Column("item_id", Integer, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
 jobs = Table(
     "jobs",
     metadata,

@@ -11,6 +11,7 @@ _OWN_IDS = {
     "item_id": tables.items,
     "version_id": tables.versions,
     "decision_id": tables.decisions,
+    "selection_id": tables.selections,
     "project_id": tables.projects,
 }
 _LEFT_BEHIND = {"users", "models", "jobs", "reservations", "bookmarks", "members", "sessions", "invitations"}

@@ -53,7 +53,7 @@ export class Deck {
   }
 
   #ask(route, body = {}) {
-    return ask(this.settings.project, `${this.settings.mode}/${route}`, body);
+    return ask(this.settings.project, `${this.settings.source}/${route}`, body);
   }
 
   close() {
@@ -135,7 +135,7 @@ export class Deck {
 
   /** In adjudication a skip is not stored, so what is left has been skipped. */
   get canGoBackToSkipped() {
-    return this.settings.mode === "review" ? this.skipped > 0 : this.done < this.total;
+    return this.settings.mode === "adjudicate" ? this.done < this.total : this.settings.source === "review" && this.skipped > 0;
   }
 
   /** Go through the skipped items again. */

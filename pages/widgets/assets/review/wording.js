@@ -20,6 +20,7 @@ export function emptyMessage(deck) {
     if (left > 0) return ["You have reached the end", `${counted(left, "item")} left to settle.`];
     return ["Nothing to settle", "Flagged items come here, and so do those whose ratings lie far apart once all are in."];
   }
+  if (deck.settings.source === "selection") return ["You have reached the end of the selection", "Go back to Explore, or to the queue."];
   if (deck.skipped) return ["You have reached the end", `You skipped ${counted(deck.skipped, "item")}.`];
   if (left > 0) return ["Nothing for you right now", `Others have the remaining ${counted(left, "item")}. What they leave undone comes here.`];
   return ["Every item is done", deck.settings.isLead ? "Export the dataset, see it in 3D, or add more texts." : "Thank you. You can still change your ratings."];

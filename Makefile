@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: .venv/.app
 	$(BIN)/affectory serve $(ARGS)
 
+# Two processes with a thread each: idle OpenMP threads spin, and would starve the other.
 test: .venv/.dev browser proxy
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 # mypy needs the tree under the package's name.
 lint: .venv/.dev

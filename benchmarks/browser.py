@@ -1,4 +1,4 @@
-"""The app in Chromium: upload to first card, key press to next item, first plot, download."""
+"""The app in Chromium: upload to first card, key press to next item, download."""
 
 import time
 from pathlib import Path
@@ -43,10 +43,6 @@ def measure(page: Page, url: str, file: Path) -> list[str]:
         page.wait_for_timeout(50)
     laid_out, framed = np.percentile(page.evaluate("timings"), 95, axis=0)
 
-    started = time.perf_counter()
-    go_to("Explore")
-    page.locator(".plot .legendtext").first.wait_for()
-    plot = time.perf_counter() - started
     go_to("Export")
     page.get_by_role("button", name="Download").wait_for()
     started = time.perf_counter()
@@ -57,7 +53,6 @@ def measure(page: Page, url: str, file: Path) -> list[str]:
         f"{first_card:.1f} s",
         f"{laid_out:.0f} ms",
         f"{framed:.0f} ms",
-        f"{plot:.1f} s",
         f"{time.perf_counter() - started:.1f} s",
     ]
 
@@ -73,7 +68,7 @@ def main() -> None:
                 rows.append([f"{count:,}", *measure(page, server.url, folder / "in.csv")])
                 page.close()
     print_table(
-        ["Items", "Upload to first card", "Key to next item, p95", "Painted, p95", "First plot", "Download"],
+        ["Items", "Upload to first card", "Key to next item, p95", "Painted, p95", "Download"],
         rows,
     )
 

@@ -1,5 +1,6 @@
 """Drawing a chart, with the files that it can be saved as."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -26,7 +27,7 @@ def draw(
     settings = {
         "key": key,
         "name": chart.name,
-        "about": f"{chart.name}: {chart.layout['title']['text'].replace('<br>', ' ')}",
+        "about": f"{chart.name}: {re.sub('<.*?>', ' ', chart.layout['title']['text'])}",
         "figure": chart.json(),
         "height": chart.layout["height"],
         "formats": ["png", "csv", "html" if in_3d else "svg"],

@@ -77,6 +77,8 @@ def _sidebar(member: Member) -> None:
         st.rerun()
     if member.is_lead:
         _prelabelling()
+        with st.container(key="unseen_foresee"):
+            widget("plot/foresee", {}, key="foresee")
 
 
 def _pages(member: Member | None) -> dict[str, st.Page]:

@@ -31,7 +31,8 @@ class App:
 
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label).click()
-        self.page.get_by_role("option", name=option).click()
+        self.type(option)  # A long list draws only the options in view.
+        self.page.get_by_role("option", name=option).first.click()
 
     def sign_in(self, name):
         self.fill("Name", name)

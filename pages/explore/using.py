@@ -4,6 +4,7 @@ import streamlit as st
 
 from ...values import AffectoryError, counted
 from ...workflows.explore.selection import Selection
+from ...workflows.explore.similar import get_ready
 from ...workflows.explore.texts import item_table, item_text
 from ...workflows.export import ExportOptions, export
 from .. import state
@@ -58,18 +59,17 @@ def table(selection: Selection) -> None:
         shown,
         hide_index=True,
         column_config={"text": st.column_config.TextColumn(width="large")},
+        placeholder="",
         on_select="rerun",
         selection_mode="single-row",
         key=f"table_{hash(rows.tobytes())}",
     )["selection"]["rows"]
     item = int(shown.index[picked[0]]) if picked else 0
     text = item_text(selection.atlas.database, selection.project, item) if item else None
+    was_read = text is not None and selection.atlas.model.codes[selection.atlas.rows_of([item])[0]] >= 0
     with above:
         st.caption(f"of {pages:,} pages. " * (pages > 1) + "Tick a row to", width="content")
-        if st.button(
-            "Find texts like it",
-            disabled=text is None or selection.atlas.model.codes[selection.atlas.rows_of([item])[0]] < 0,
-        ):
+        if st.button("Find texts like it", disabled=not was_read):
             chosen(selection.project)["like"] = item
             st.rerun()
         if st.button("Take it apart", disabled=text is None):
@@ -77,3 +77,5 @@ def table(selection: Selection) -> None:
             state.go_to("one-text")
         if st.button("Review it", disabled=text is None):
             state.review_item(item)
+    if was_read:
+        get_ready(selection.atlas, item)

@@ -21,19 +21,24 @@ NO_VALUES = "No selected item has such values."
 
 def space(selection: Selection, colouring: Colouring) -> None:
     project = selection.project
+    # Made before any is sent, so that the browser draws them in one go.
+    in_3d, flat, counts = (
+        space_chart(selection, colouring),
+        projections_chart(selection, colouring),
+        histograms_chart(selection),
+    )
     left, middle, right = st.columns([5.6, 2.3, 2.1], gap="xsmall")
     with left:
-        chart = space_chart(selection, colouring)
         done = draw(
-            chart,
+            in_3d,
             f"space_{project.uid}",
             project=project.uid,
             for_file=lambda: space_chart(selection, colouring, with_texts=True),
         )
     with middle:
-        draw(projections_chart(selection, colouring), projections_key(project))
+        draw(flat, projections_key(project))
     with right:
-        draw(histograms_chart(selection), f"histograms_{project.uid}")
+        draw(counts, f"histograms_{project.uid}")
     if "item" in done:
         state.review_item(done["item"])
 

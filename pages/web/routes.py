@@ -9,7 +9,7 @@ import msgspec
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -89,8 +89,10 @@ async def _signed_in(request: Request) -> Response:
     return Response(status_code=204, headers={"Cache-Control": "no-store"})
 
 
-async def _plotly(request: Request) -> FileResponse:
-    return FileResponse(str(files("plotly") / "package_data/plotly.min.js"), media_type="text/javascript")
+def _plotly(request: Request) -> Response:
+    """In one piece: each chunk of a file would wait its turn with the page that is being made."""
+    script = (files("plotly") / "package_data/plotly.min.js").read_bytes()
+    return Response(script, media_type="text/javascript", headers={"Cache-Control": "max-age=31536000, immutable"})
 
 
 ROUTES: list[BaseRoute] = [

@@ -3,6 +3,7 @@
 import hashlib
 import html
 import mimetypes
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,9 +11,8 @@ import streamlit as st
 
 ASSETS = Path(__file__).with_name("assets")
 # The address changes with the files, so that no browser runs an old module against a new server.
-ASSETS_URL = (
-    "/widgets/" + hashlib.sha256(b"".join(path.read_bytes() for path in sorted(ASSETS.rglob("*.*")))).hexdigest()[:10]
-)
+_CONTENT = b"".join(path.read_bytes() for path in sorted(ASSETS.rglob("*.*"))) + version("plotly").encode()
+ASSETS_URL = f"/widgets/{hashlib.sha256(_CONTENT).hexdigest()[:10]}"
 
 mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise, and browsers then refuse a module.
 

@@ -95,9 +95,9 @@ def items_saying(connection: Connection, project: Project, phrases: Sequence[str
     )
     for phrase in phrases:
         # LIKE is quick, but knows the letter case of ASCII only. It narrows down for the exact test.
-        rough = re.sub(r"[^ -~]|[%_]", "%", phrase)
+        rough, unsure = re.subn(r"[^ -~]|[%_]", "%", phrase)
         query = query.where(items.c.text.like(f"%{rough}%"))
-        if rough != phrase:
+        if unsure:
             query = query.where(func.instr(func.casefold(items.c.text), phrase.casefold()) > 0)
     return numbers_in(connection.scalar(query.where(~is_held_back(project))))
 

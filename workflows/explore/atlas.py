@@ -17,7 +17,7 @@ from ...storage.db.projects import Project, reloaded
 from ...storage.files.table import unused_name
 from ...values import AffectoryError, Floats, split_list
 from ..layouts import DECIMALS
-from .fields import Field
+from .fields import EMPTY, Field
 from .people import Ledger, Said
 
 Show = Literal["both", "prelabels", "verdicts", "arrows"]
@@ -131,7 +131,7 @@ class Atlas:
         if show == "both":
             return values
         values.vad[~rated | (np.isnan(self.model.vad[:, 0]) if show == "arrows" else False)] = np.nan
-        return Values(values.vad, self.people.values.codes, self.people.values.sets)
+        return values if show == "arrows" else Values(values.vad, self.people.values.codes, self.people.values.sets)
 
     @property
     def lots(self) -> Floats:
@@ -154,7 +154,12 @@ class Atlas:
         def read() -> Field:
             with self.database.reading() as connection:
                 reader = columns.item_column if self.columns[name] else columns.users_column
-                return Field.of(reader(connection, self.project, self.ids, self.columns[name] or name))
+                cells = reader(connection, self.project, self.ids, self.columns[name] or name)
+            if self.columns[name] == "position":
+                groups = self.column(str(self.name_of("group_key")))
+                places = pd.Series(cells).groupby(groups.codes).rank(method="first")
+                cells = places.astype(int).astype(str).where(~groups.among([EMPTY]), "").tolist()
+            return Field.of(cells)
 
         return self.memory.keep(("column", name), self.project.last_item_id, read)
 

@@ -25,8 +25,9 @@ EMOTION_COLOURS = {
 }
 _SPARE = "#d23c5a #69f05a #d2b4a5 #96e1ff #d2a569 #b40f78 #0ff0e1 #784b5a #8796b4 #87f03c #c3e196"
 PALETTE = (*list(EMOTION_COLOURS.values())[:-2], *_SPARE.split())
-STEPS = ("#e5d419", "#7ad151", "#22a884", "#2a788e", "#414487", "#7a1a7e")
-"""For sizes, after Viridis. They differ in lightness."""
+NOT_RATED = "#8796b4"
+STEPS = ("#f5dc50", "#f0a03c", "#dc5a46", "#aa2878", "#7832d2", "#3c3c96")
+"""For sizes, from light to dark."""
 STATUSES = ("unreviewed", "accepted", "corrected", "rated", "flagged", "adjudicated")
 OURS = ("emotion", "status", "annotator", "size of the correction", "disagreement")
 
@@ -34,7 +35,7 @@ OURS = ("emotion", "status", "annotator", "size of the correction", "disagreemen
 def emotion_colours(emotions: Sequence[str]) -> dict[str, str]:
     """The bundled model's emotions have their own. Others take, in the order of their set, those that are left."""
     known = {name: EMOTION_COLOURS[name] for name in (*emotions, NO_EMOTION) if name in EMOTION_COLOURS}
-    left = cycle([own for own in PALETTE if own not in known.values()])
+    left = cycle([own for own in PALETTE if own not in (*known.values(), NOT_RATED)])
     return {name: known.get(name) or next(left) for name in (*emotions, NO_EMOTION)}
 
 
@@ -46,6 +47,7 @@ class Colouring:
     classes: Numbers
     labels: Sequence[str]
     colours: Sequence[str]
+    is_sizes: bool = False
 
 
 def _by_value(title: str, field: Field, plain: str | None = None, order: Sequence[str] = ()) -> Colouring:
@@ -70,7 +72,7 @@ def _by_size(title: str, sizes: Floats, *, is_date: bool = False) -> Colouring:
     labels = [f"{low} to {high}" for low, high in pairwise(ends)] or ends
     classes = np.where(np.isnan(sizes), len(labels), np.searchsorted(edges[1:-1], sizes, side="right"))
     colours = [STEPS[round(own)] for own in np.linspace(0, len(STEPS) - 1, len(labels))]
-    return Colouring(title, classes, [*labels, "none"], [*colours, GREY])
+    return Colouring(title, classes, [*labels, "none"], [*colours, GREY], is_sizes=True)
 
 
 def _colouring(atlas: Atlas, show: Show, by: str, is_column: bool) -> Colouring:
@@ -86,8 +88,10 @@ def _colouring(atlas: Atlas, show: Show, by: str, is_column: bool) -> Colouring:
     if by == "emotion":
         colours, values = emotion_colours(atlas.project.emotions.names), atlas.placed(show)
         places = {name: place for place, name in enumerate(colours)}
-        firsts = [places.get(own[0] if own else NO_EMOTION, len(places) - 1) for own in [*values.sets, ()]]
-        return Colouring(by, np.array(firsts)[values.codes], list(colours), list(colours.values()))
+        firsts = [places.get(own[0] if own else NO_EMOTION, len(places) - 1) for own in values.sets]
+        return Colouring(
+            by, np.array([*firsts, len(places)])[values.codes], [*colours, "not rated"], [*colours.values(), NOT_RATED]
+        )
     if by == "status":
         return _by_value(by, people.status, STATUSES[0], STATUSES[1:])
     if by == "annotator":

@@ -12,7 +12,7 @@ from ..words import Word
 from .charts import Chart, columns_of, layout, plain, points, scene
 from .colours import GREY, PALETTE
 
-MOST_LABELLED = 12
+MOST_LABELLED = 15
 
 
 def neighbours_chart(lexicon: Lexicon, found: Sequence[Word], start: Floats, label: str, scales: Scales) -> Chart:
@@ -30,10 +30,14 @@ def neighbours_chart(lexicon: Lexicon, found: Sequence[Word], start: Floats, lab
     centre = points(
         start[None],
         marker={"color": PALETTE[2], "size": 7, "symbol": "diamond"},
-        hovertext=[plain(label)],
+        mode="markers+text",
+        text=[plain(label)],
         hoverinfo="text",
     )
     numbers = partial(columns_of, [own.name for own in fields(Word)], [astuple(own) for own in found])
-    return Chart(
-        "neighbours", [ground, near, centre], layout(plain(lexicon.credit, 80), 520, scene=scene(scales)), numbers
-    )
+    # The view closes in on the neighbours, or their names would cover each other.
+    around, view = np.vstack([vad, start]), scene(scales)
+    for letter, own, scale in zip("xyz", around.T, scales, strict=True):
+        margin = 0.15 * np.ptp(own) + 0.01 * (scale.high - scale.low)
+        view[f"{letter}axis"]["range"] = [own.min() - margin, own.max() + margin]
+    return Chart("neighbours", [ground, near, centre], layout(plain(lexicon.credit, 80), 520, scene=view), numbers)

@@ -56,6 +56,11 @@ def closest_rows(atlas: Atlas, embedding: Floats, among: Numbers, count: int) ->
 
 def embedding_of(atlas: Atlas, item: int) -> Floats:
     with atlas.database.reading() as connection:
-        if found := prelabels.encodings_of(connection, atlas.project.version.model_id, [item]):
+        if found := prelabels.encodings_of(connection, atlas.project.version.model_id, [int(item)]):
             return found.encodings.embeddings[0]
     raise AffectoryError("The model has not read this item yet, so it has no embedding. Pre-label it first.")
+
+
+def get_ready(atlas: Atlas, item: int) -> None:
+    """The first search has to read the embeddings. A page calls this while a person decides on one."""
+    closest_rows(atlas, embedding_of(atlas, item), np.arange(0), 1)

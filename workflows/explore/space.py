@@ -50,7 +50,11 @@ def _numbers(selection: Selection, colouring: Colouring) -> Columns:
 
 def _classes(rows: Numbers, colouring: Colouring) -> Iterator[tuple[str, str, Numbers]]:
     classes = colouring.classes[rows]
-    for place in np.unique(classes):
+    places, counts = np.unique(classes, return_counts=True)
+    # The rarest are drawn last, and so on top. Sizes keep their order, with the items that have none at the bottom.
+    for place in places[
+        np.argsort((places + 1) % len(colouring.labels) if colouring.is_sizes else -counts, kind="stable")
+    ]:
         yield colouring.labels[place], colouring.colours[place], rows[classes == place]
 
 
@@ -65,20 +69,16 @@ def _arrows(start: Floats, end: Floats, spans: Floats) -> Floats:
     ).reshape(-1, 3)
 
 
-def _landmarks(selection: Selection) -> Figure:
+def _landmarks(selection: Selection) -> list[Figure]:
+    """As annotations, which no point hides."""
     project = selection.project
     lexicon = open_lexicon(project.study.lexicon if project.study.lexicon in lexicon_names() else None)
     words = [word for word in LANDMARKS if word in lexicon.rows]
     vad = project.scales.from_unit(np.array([lexicon.point(word) for word in words]).reshape(-1, 3))
-    return points(
-        vad,
-        mode="text",
-        text=words,
-        textposition="middle center",
-        textfont={"size": 13},
-        hoverinfo="skip",
-        showlegend=False,
-    )
+    return [
+        {**dict(zip("xyz", point, strict=True)), "text": f"<b>{word}</b>", "showarrow": False, "captureevents": False}
+        for word, point in zip(words, vad, strict=True)
+    ]
 
 
 def _heading(selection: Selection, drawn: Numbers) -> str:
@@ -128,9 +128,13 @@ def space_chart(selection: Selection, colouring: Colouring, *, with_texts: bool 
         "font": {"size": 11},
     }
     settings = layout(
-        _heading(selection, drawn), HEIGHT, scene=scene(atlas.project.scales), showlegend=True, legend=legend
+        _heading(selection, drawn),
+        HEIGHT,
+        scene={**scene(atlas.project.scales), "annotations": _landmarks(selection)},
+        showlegend=True,
+        legend=legend,
     )
-    return Chart("space", [*traces, _landmarks(selection)], settings, partial(_numbers, selection, colouring))
+    return Chart("space", traces, settings, partial(_numbers, selection, colouring))
 
 
 def projections_chart(selection: Selection, colouring: Colouring) -> Chart:
@@ -183,26 +187,19 @@ def histograms_chart(selection: Selection) -> Chart:
                 whose != left_out
             )
             if counts.any():
-                middles, first = (edges[:-1] + edges[1:]) / 2, all(trace["name"] != whose for trace in traces)
+                middles = (edges[:-1] + edges[1:]) / 2
                 bars = {"type": "bar", "x": middles, "y": counts, "marker": {"color": colour}}
-                traces.append({**bars, "name": whose, "showlegend": first, "legendgroup": whose, **panel(place)})
+                traces.append({**bars, "name": whose, **panel(place)})
                 table += [(whose, name, *bar) for bar in zip(edges[:-1], edges[1:], counts, strict=True)]
     panels = [
         (axis(name.capitalize(), range=_edges(scale)[[0, -1]]), axis("Items", tickformat="~s"))
         for name, scale in zip(DIMENSIONS, scales, strict=True)
     ]
-    legend = {"orientation": "h", "x": 0, "xref": "container", "y": 1, "yanchor": "bottom", "tracegroupgap": 0}
+    # A legend would not fit.
+    drawn = {trace["name"]: trace["marker"]["color"] for trace in traces}
+    key = " ".join(f'<span style="color:{colour}">■</span> {whose}' for whose, colour in drawn.items())
     mode = "group" if selection.show == "arrows" else "stack"
-    settings = layout(
-        "All selected items<br>",
-        HEIGHT,
-        barmode=mode,
-        bargap=0.08,
-        showlegend=True,
-        legend=legend,
-        dragmode=False,
-        **grid(panels),
-    )
+    settings = layout(f"All selected items<br>{key}", HEIGHT, barmode=mode, bargap=0.08, dragmode=False, **grid(panels))
     return Chart(
         "histograms", traces, settings, partial(columns_of, ("whose", "dimension", "from", "to", "items"), table)
     )

@@ -54,7 +54,9 @@ async function draw(plot, data, tell) {
   plot.shown = data;
   if (same) return;
   await plotly;
-  if (plot.shown.figure !== data.figure && !isNew) return;
+  // WebGL is the slowest to start and to draw, so the flat charts beside it go first.
+  if (data.project) await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 10)));
+  if (!plot.shown || (plot.shown.figure !== data.figure && !isNew)) return;
   const own = figureOf(plot.shown);
   const figure = themed(data.lasso ? painted(own) : own, pageTheme(plot));
   const config = { displayModeBar: false, responsive: true, showSendToCloud: false, plotGlPixelRatio: devicePixelRatio };

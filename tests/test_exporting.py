@@ -252,3 +252,9 @@ def test_label_studios_export_gives_only_finished_work_as_ratings(cli):
         ["d", 0, 0],
     ]
     assert items["arousal"].isna().all()
+
+
+def test_one_persons_references_are_exported_though_nobody_has_rated_those_items():
+    gold = pd.DataFrame({"text": ["Fine.", "Awful."], "valence": [6, 2], "annotator": ["ann", "bob"]})
+    make_project(gold, reference=True, prelabel=False)
+    assert frame(layout="references", annotator="bob")["valence"].tolist() == [2]

@@ -91,3 +91,6 @@ def test_too_few_ratings_and_a_folder_that_is_no_export_are_refused(cli):
     make_project(rated()[:20], ratings=True, emotions="love,grumpy", prelabel=False)
     assert "there are 20" in cli.refusal("finetune", "--project", "study")
     assert "not a training set" in cli.refusal("train", "finetune", "--data", ".")
+    cli("export", "--project", "study", "--layout", "training", "-o", "set")
+    Path("set/labels.txt").write_text("love\n")
+    assert "lacks the emotion 'grumpy'" in cli.refusal("train", "finetune", "--data", "set")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ _YES_OR_NO = {"1": True, "1.0": True, "1,0": True, "true": True, "0": False, "0.
 def _labels_in(cell: Cell) -> list[str]:
     """From a list, or from names between bars, commas or semicolons, which may be a list written out."""
     parts = re.split(r"[|,;]", ",".join(map(cell_text, cell)) if isinstance(cell, list) else cell_text(cell))
-    return [name for part in parts if (name := part.strip().strip("[]'\" ").lower())]
+    return [name for part in parts if (name := normalize("NFKC", part).strip().strip("[]'\". ").lower())]
 
 
 def _label_columns(table: Table, text: int, named: str | None) -> int | list[int]:

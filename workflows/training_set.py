@@ -35,6 +35,10 @@ class Row(msgspec.Struct):
 def _corpus(rows: list[Row], scales: Scales, emotions: tuple[str, ...]) -> Corpus:
     rows = [own for own in rows if not own.filled_from_model]
     vad = scales.to_unit(np.array([(own.valence, own.arousal, own.dominance) for own in rows], float).reshape(-1, 3))
+    if stray := {name for own in rows for name in own.emotions or ()} - set(emotions):
+        raise ValueError(f"{LABELS} lacks the emotion {min(stray)!r}")
+    if ((vad < -1e-9) | (vad > 1 + 1e-9)).any():
+        raise ValueError(f"a value lies outside the scales in {SCALES}")
     votes = [
         [
             np.nan if own.emotions is None or own.emotion_status == "no agreement" else name in own.emotions

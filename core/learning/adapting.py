@@ -121,7 +121,8 @@ def _choose(
     """The richest candidate that wins. `predicted` holds the model's own outputs, and gets the winner's."""
     rated: Flags = ~np.isnan(np.column_stack([evidence.vad, evidence.votes.sum(1)])[:, field])
     firm_count = len(np.unique(evidence.items[evidence.firm[:, field]]))
-    if firm_count < FEWEST_FIRM:
+    # A model that only names emotions has no V, A or D to correct.
+    if firm_count < FEWEST_FIRM or np.isnan(predicted).any():
         return None
     own, with_ridge = evidence.take(rated), firm_count >= FEWEST_FOR_RIDGE[field]
     held_out: dict[tuple[int, int], np.ndarray] = {}

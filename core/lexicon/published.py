@@ -68,7 +68,7 @@ def _find(table: Table, names: Sequence[str]) -> int | None:
 
 def _rating_columns(table: Table) -> tuple[int, list[int]] | None:
     found = [column for names in _DIMENSION_NAMES if (column := _find(table, names)) is not None]
-    if len(found) == len(DIMENSIONS):
+    if len(found) == len(DIMENSIONS) < len(table.names):
         word = _find(table, WORD_NAMES)
         return next(i for i in range(4) if i not in found) if word is None else word, found
     # One release of NRC-VAD has no header.

@@ -28,13 +28,8 @@ from .recipe import Diet, LossWeights, Stage
 from .stopping import Curve, EarlyStopping
 from .trainer import Trainer
 
-_LOSS = LossWeights(emd=0.2, classifier=5, positive=4, regression=0, absolute=16)
-"""The absolute error is what annotators have to correct, and what the result is judged by."""
+POSITIVE = 4
 _VERDICTS = {"verdicts": Diet()}
-STAGES = (
-    Stage(epochs=1, corpora=_VERDICTS, batch_size=16, encoder_rate=0, head_rate=1e-3, loss=_LOSS),
-    Stage(epochs=3, corpora=_VERDICTS, batch_size=16, frozen_layers=6, encoder_rate=8e-5, head_rate=5e-4, loss=_LOSS),
-)
 PATIENCE = 2
 NEW_THRESHOLD = 0.4
 
@@ -56,7 +51,7 @@ def _emotion_mix(known: Sequence[str], train: Corpus, probabilities: Floats) -> 
         if name in known:
             mix[row, known.index(name)] = 1
         elif 0 < votes.sum() < len(votes):
-            fitted = LogisticRegression(C=0.03, class_weight={0: 1, 1: _LOSS.positive}, max_iter=500)
+            fitted = LogisticRegression(C=0.03, class_weight={0: 1, 1: POSITIVE}, max_iter=500)
             fitted.fit(logit(probabilities[rated].clip(1e-5, 1 - 1e-5)), votes.astype(int))
             mix[row], bias[row] = fitted.coef_[0], fitted.intercept_[0]
         else:
@@ -86,15 +81,25 @@ def _new_heads(base: ModelFolder, train: Corpus, readings: Readings) -> Network:
     return network
 
 
-def _kept_as_it_is(corpus: Corpus, train: Corpus, base: ModelFolder, readings: Readings) -> Corpus:
+def _stages(train: Corpus) -> tuple[Stage, Stage]:
+    """Ratings are learnt by the absolute error, which annotators have to correct. The rest is held gently."""
+    rated = ~np.isnan(train.vad).all(0)
+    loss = LossWeights(
+        emd=0.2, classifier=5, positive=POSITIVE, regression=(64 * ~rated).tolist(), absolute=(16 * rated).tolist()
+    )
+    heads = Stage(epochs=1, corpora=_VERDICTS, batch_size=16, encoder_rate=0, head_rate=1e-3, loss=loss)
+    return heads, heads.model_copy(update={"epochs": 3, "frozen_layers": 6, "encoder_rate": 8e-5, "head_rate": 5e-4})
+
+
+def _kept_as_it_is(train: Corpus, base: ModelFolder, readings: Readings) -> Corpus:
     """A field that nobody rated is trained towards the base's own outputs, or it would drift with the encoder."""
     own = readings.calibrated(base.manifest.calibration)
-    corpus = replace(corpus, vad=np.where(np.isnan(train.vad).all(0), own.vad, corpus.vad))
+    train = replace(train, vad=np.where(np.isnan(train.vad).all(0), own.vad, train.vad))
     if np.nansum(train.votes):
-        return corpus
+        return train
     # The loss weights positives, so this is the target whose best answer is the base's probability.
-    odds = own.probabilities / (_LOSS.positive * (1 - own.probabilities) + own.probabilities)
-    return replace(corpus, emotions=base.emotions, votes=odds)
+    odds = own.probabilities / (POSITIVE * (1 - own.probabilities) + own.probabilities)
+    return replace(train, emotions=base.emotions, votes=odds)
 
 
 def fine_tune(
@@ -109,27 +114,29 @@ def fine_tune(
 ) -> ModelFolder:
     """The corpora are rated on the unit range. Run again on the same `output`, it goes on where it stopped."""
     refuse_finished(output)
-    run = hashlib.sha256(f"{base.digest} {train.checksum()} {dev.checksum()} {STAGES}".encode()).hexdigest()[:12]
-    predictor, windower = Predictor(base, open_runtime(base, device)), base.windower()
-    readings = predictor.read(train.texts)
-    dev, train = (
-        _kept_as_it_is(dev, train, base, predictor.read(dev.texts)),
-        _kept_as_it_is(train, train, base, readings),
-    )
-    del predictor
+    stages = _stages(train)
+    run = hashlib.sha256(f"{base.digest} {train.checksum()} {dev.checksum()} {stages}".encode()).hexdigest()[:12]
+    readings, windower = Predictor(base, open_runtime(base, device)).read(train.texts), base.windower()
+    # Only what people rated decides when to stop. By the other fields, not learning at all would do best.
+    dev = dev if np.nansum(train.votes) else replace(dev, emotions=())
+    train = _kept_as_it_is(train, base, readings)
     network = _new_heads(base, train, readings)
     examples, held_out = (make_examples(_VERDICTS, {"verdicts": own}, train.emotions, windower) for own in (train, dev))
 
     output.mkdir(parents=True, exist_ok=True)
     trainer = Trainer(network, torch.device(choose_device(device)), 0, output / f"checkpoint-{run}.safetensors")
     stopping = EarlyStopping(
-        output / f"checkpoint-{run}-best.safetensors", network, lambda: trainer.loss(held_out, _LOSS), PATIENCE, watch
+        output / f"checkpoint-{run}-best.safetensors",
+        network,
+        lambda: trainer.loss(held_out, stages[-1].loss),
+        PATIENCE,
+        watch,
     )
-    trainer.train([(stage, examples) for stage in STAGES], progress, stopping)
+    trainer.train([(stage, examples) for stage in stages], progress, stopping)
 
     record = {
         "base": base.name,
-        "stages": [own.model_dump(mode="json", exclude={"corpora"}) for own in STAGES],
+        "stages": [own.model_dump(mode="json", exclude={"corpora"}) for own in stages],
         "losses": stopping.keep_best(),
         "corpora_sha256": {"train": train.checksum(), "dev": dev.checksum()},
         "versions": package_versions(),

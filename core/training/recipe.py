@@ -39,9 +39,9 @@ class LossWeights(Settings):
     mlm: float = 0.0
     classifier: float = 10.0
     positive: float = 2.0
-    regression: float = 16.0
-    absolute: float = 0.0
-    """The regression head's absolute error, beside or in place of its squared error."""
+    regression: float | Triple = 16.0
+    absolute: float | Triple = 0.0
+    """Of the regression head's squared and absolute error, for all dimensions or for each."""
 
 
 class Stage(Settings):

@@ -37,7 +37,8 @@ def window_losses(network: Network, outputs: HeadOutputs, vad: Tensor, votes: Te
     losses = torch.zeros_like(vad[:, 0])
     if outputs.regression is not None:
         errors = (outputs.regression - vad.nan_to_num()) * ~vad.isnan()
-        losses = losses + (weights.regression * errors.square() + weights.absolute * errors.abs()).mean(-1)
+        squared, absolute = vad.new_tensor(weights.regression), vad.new_tensor(weights.absolute)
+        losses = losses + (squared * errors.square() + absolute * errors.abs()).mean(-1)
     if outputs.logits is not None:
         if multi_label:
             positive = votes.new_tensor(weights.positive)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ...values import DIMENSIONS, counted
+from ...values import counted
 from ...workflows import jobs
 from ...workflows.explore.atlas import open_atlas
 from ...workflows.explore.selection import Selection
@@ -23,17 +23,12 @@ def _summary(selection: Selection) -> str:
     ) + f", {unplaced:,} with no values yet" * bool(unplaced)
 
 
-def _notes(selection: Selection) -> str:
-    atlas = selection.atlas
-    verdicts = atlas.people.values.vad[selection.rows[atlas.people.rated[selection.rows]]]
-    lacking = [name for name, own in zip(DIMENSIONS, verdicts.T, strict=True) if (own != own).any()]
-    held_back = atlas.count_held_back()
+def _notes(held_back: int) -> str:
     return (
         "Dots are the model's pre-labels and diamonds people's verdicts. "
-        + f"Where people gave no {' or '.join(lacking)}, the model's is drawn. "
-        * bool(lacking and selection.show != "prelabels")
-        + "Click a point to review it, or draw a lasso in a projection."
-        + f" The texts of {counted(held_back, 'blind item')} are held back until they are rated." * bool(held_back)
+        "Click a point to review it, or draw a lasso in a projection."
+        + f" The texts of {counted(held_back, 'blind item')} are held back until they are rated."
+        * bool(held_back)
     )
 
 
@@ -78,4 +73,4 @@ def show() -> None:
             views.trends(selection)
     using.table(selection)
     if notes:
-        notes.caption(_notes(selection))
+        notes.caption(_notes(atlas.count_held_back()))

@@ -133,6 +133,13 @@ class Selection:
     def whose(self) -> str:
         return WHOSE["prelabels" if self.show == "both" and not self.atlas.people.rated[self.rows].any() else self.show]
 
+    @property
+    def borrowed(self) -> list[str]:
+        """The dimensions in which some verdict is drawn at the model's value, as people gave none."""
+        people = self.atlas.people
+        verdicts = people.values.vad[self.rows[people.rated[self.rows] & (self.show != "prelabels")]]
+        return [name for name, own in zip(DIMENSIONS, verdicts.T, strict=True) if np.isnan(own).any()]
+
     @cached_property
     def placed(self) -> Numbers:
         return self.rows[~np.isnan(self.values.vad[self.rows, 0])]

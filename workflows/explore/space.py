@@ -1,5 +1,6 @@
 """A selection in VAD space: in 3D, in the three projections, and as histograms."""
 
+import textwrap
 from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
@@ -81,9 +82,14 @@ def _landmarks(selection: Selection) -> list[Figure]:
     ]
 
 
-def _heading(selection: Selection, drawn: Numbers) -> str:
-    count = len(selection.placed)
-    return selection.whose + f"<br>A random {len(drawn):,} of {count:,}" * (len(drawn) < count)
+def _heading(selection: Selection, drawn: Numbers, width: int) -> str:
+    count, borrowed = len(selection.placed), " or ".join(selection.borrowed)
+    parts = [
+        selection.whose,
+        f"Where people gave no {borrowed}, it is the model's" * bool(borrowed),
+        f"A random {len(drawn):,} of {count:,}" * (len(drawn) < count),
+    ]
+    return "<br>".join(textwrap.wrap(". ".join(filter(None, parts)), width))
 
 
 def space_chart(selection: Selection, colouring: Colouring, *, with_texts: bool = False) -> Chart:
@@ -128,7 +134,7 @@ def space_chart(selection: Selection, colouring: Colouring, *, with_texts: bool 
         "font": {"size": 11},
     }
     settings = layout(
-        _heading(selection, drawn),
+        _heading(selection, drawn, 90),
         HEIGHT,
         scene={**scene(atlas.project.scales), "annotations": _landmarks(selection)},
         showlegend=True,
@@ -155,7 +161,7 @@ def projections_chart(selection: Selection, colouring: Colouring) -> Chart:
     ]
     panels = [(scale_axis(DIMENSIONS[x], scales[x]), scale_axis(DIMENSIONS[y], scales[y])) for x, y in PAIRS]
     settings = layout(
-        _heading(selection, selection.drawn).replace(", else", ",<br>else").replace(" to ", "<br>to "),
+        _heading(selection, selection.drawn, 38),
         HEIGHT,
         dragmode="lasso",
         **grid(panels),

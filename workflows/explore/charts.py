@@ -79,7 +79,7 @@ def scene(scales: Scales) -> Figure:
         }
         for letter, name, scale in zip("xyz", DIMENSIONS, scales, strict=True)
     }
-    return {**axes, "aspectmode": "cube", "camera": {"eye": {"x": 0.65, "y": -2.25, "z": 0.7}, "center": {"z": -0.15}}}
+    return {**axes, "aspectmode": "cube", "camera": {"eye": {"x": 0.6, "y": -2.3, "z": 0.85}, "center": {"z": -0.15}}}
 
 
 def points(vad: np.ndarray, **settings: Any) -> Figure:

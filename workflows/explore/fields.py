@@ -71,7 +71,7 @@ def written(number: float, *, is_date: bool) -> str:
     return (
         str(np.datetime64(int(number), "ms").astype("datetime64[D]"))
         if is_date
-        else f"{number:.4g}"
+        else f"{number:.3g}"
         if abs(number) < 1000
         else f"{number:.0f}"
     )

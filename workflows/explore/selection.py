@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -135,10 +136,14 @@ class Selection:
 
     @property
     def borrowed(self) -> list[str]:
-        """The dimensions in which some verdict is drawn at the model's value, as people gave none."""
+        """The fields in which some verdict is drawn with the model's value, as people gave none."""
         people = self.atlas.people
-        verdicts = people.values.vad[self.rows[people.rated[self.rows] & (self.show != "prelabels")]]
-        return [name for name, own in zip(DIMENSIONS, verdicts.T, strict=True) if np.isnan(own).any()]
+        rows = self.rows[people.rated[self.rows] & (self.show != "prelabels")]
+        lacking = [
+            *np.isnan(people.values.vad[rows]).any(0),
+            self.show != "verdicts" and (people.values.codes[rows] < 0).any(),
+        ]
+        return list(compress((*DIMENSIONS, "emotions"), lacking))
 
     @cached_property
     def placed(self) -> Numbers:

@@ -31,8 +31,8 @@ from .selection import Selection, sample_of
 from .texts import HELD_BACK, texts_of
 
 LANDMARKS = (
-    *("ecstatic", "happy", "proud", "surprised", "calm", "sleepy"),
-    *("bored", "sad", "helpless", "afraid", "disgusted", "furious"),
+    *("ecstatic", "happy", "proud", "calm", "sleepy"),
+    *("sad", "helpless", "afraid", "disgusted", "furious"),
 )
 PAIRS = tuple(combinations(range(len(DIMENSIONS)), 2))
 HEIGHT = 540
@@ -164,15 +164,16 @@ def projections_chart(selection: Selection, colouring: Colouring) -> Chart:
         _heading(selection, selection.drawn, 38),
         HEIGHT,
         dragmode="lasso",
+        legend={"title": {"text": plain(colouring.title, 24)}},
         **grid(panels),
     )
     return Chart("projections", traces, settings, partial(_numbers, selection, colouring))
 
 
-def _edges(scale: Scale) -> Floats:
-    """On a short scale a bar is one step, so that whole ratings leave no gaps."""
-    steps = round((scale.high - scale.low) / scale.step)
-    bars = steps if 4 <= steps <= 20 else 8 if steps < 4 else 20
+def _edges(scale: Scale, verdicts: Floats) -> Floats:
+    """Where people's values are whole steps of a short scale, a bar is one step, which leaves no gaps."""
+    steps, given = round((scale.high - scale.low) / scale.step), verdicts[~np.isnan(verdicts)]
+    bars = steps if steps <= 20 and len(given) and (given == scale.nearest_step(given)).all() else 24
     return scale.from_unit((np.arange(bars + 2) - 0.5) / bars)
 
 
@@ -184,11 +185,12 @@ def histograms_chart(selection: Selection) -> Chart:
         "people": (atlas.people.values, rows),
     }
     left_out = {"prelabels": "people", "verdicts": "model"}.get(selection.show)
+    verdicts = atlas.people.values.vad[atlas.people.rated & (left_out != "people")]
+    bins = list(map(_edges, scales, verdicts.T))
     traces: list[Figure] = []
     table = []
     for (whose, (values, own)), colour in zip(sides.items(), PALETTE, strict=False):
-        for place, (name, scale) in enumerate(zip(DIMENSIONS, scales, strict=True)):
-            edges = _edges(scale)
+        for place, (name, edges) in enumerate(zip(DIMENSIONS, bins, strict=True)):
             counts = np.histogram(values.vad[own, place], len(edges) - 1, (edges[0], edges[-1]))[0] * (
                 whose != left_out
             )
@@ -198,8 +200,8 @@ def histograms_chart(selection: Selection) -> Chart:
                 traces.append({**bars, "name": whose, **panel(place)})
                 table += [(whose, name, *bar) for bar in zip(edges[:-1], edges[1:], counts, strict=True)]
     panels = [
-        (axis(name.capitalize(), range=_edges(scale)[[0, -1]]), axis("Items", tickformat="~s"))
-        for name, scale in zip(DIMENSIONS, scales, strict=True)
+        (axis(name.capitalize(), range=edges[[0, -1]]), axis("Items", tickformat="~s"))
+        for name, edges in zip(DIMENSIONS, bins, strict=True)
     ]
     # A legend would not fit.
     drawn = {trace["name"]: trace["marker"]["color"] for trace in traces}

@@ -91,11 +91,11 @@ class App:
             self.page.mouse.move(x + 1, y)
             self.page.mouse.move(x, y)
             self.page.wait_for_timeout(300)
-            return self.page.locator(".tip").is_visible()
+            return self.page.locator(".space ~ .tip").is_visible()
 
         self.page.wait_for_function("document.querySelector('.plot')._fullLayout?.scene?._scene?.glplot?.cameraParams")
         wait_until(hovering)
-        return self.page.locator(".tip-text").text_content()
+        return self.page.locator(".space ~ .tip .tip-text").text_content()
 
 
 @contextmanager

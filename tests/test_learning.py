@@ -105,17 +105,21 @@ def test_what_is_set_aside_is_unlearnt(cli, adapted):
     pd.testing.assert_frame_equal(frame()[MODEL], adapted[MODEL])
 
 
-def test_emotions_that_the_model_lacks_get_prelabels():
-    moods = np.where(affectory.label(demo()["text"])["model_valence"] > 5, "sunny", "gloomy")
+def test_emotions_that_the_model_lacks_are_learnt_as_the_team_uses_them():
+    """Here that is the opposite of what the words mean, which is all that the model has to go by at first."""
+    moods = np.where(affectory.label(demo()["text"])["model_valence"] > 5, "gloomy", "sunny")
     make_project(
         demo()[["text"]].assign(emotions=[*moods[:100], *[None] * 100]).sample(frac=1, random_state=0),
         ratings=True,
         emotions="sunny,gloomy",
     )
-    assert not any(frame()["model_emotions"].map(len))
+
+    def right():
+        return (frame().set_index("text")["model_emotions"][demo()["text"][100:]].str[0] == moods[100:]).mean()
+
+    assert right() < 0.3
     affectory.open_project("study").adapt()
-    named = frame().set_index("text")["model_emotions"][demo()["text"][100:]]
-    assert (named.str[0] == moods[100:]).mean() > 0.8
+    assert right() > 0.8
 
 
 def test_a_validation_sample_comes_first_is_blind_and_is_never_learnt_from(cli, database, adapted):

@@ -163,3 +163,16 @@ def test_evaluating_and_training_need_neither_streamlit_nor_sqlalchemy():
         "import sys, affectory.core.training.run; sys.exit('streamlit' in sys.modules or 'sqlalchemy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_gpu_path_goes_on_in_smaller_batches_when_memory_runs_out(folder):
+    import torch
+
+    def little_memory(_, inputs):
+        if inputs[0].ids.numel() > 100:
+            raise torch.OutOfMemoryError
+
+    runtime = TorchRuntime(folder, "cpu")
+    roomy = Predictor(folder, runtime).encode(DEMO[:20])
+    runtime._network.register_forward_pre_hook(little_memory)
+    np.testing.assert_allclose(Predictor(folder, runtime).encode(DEMO[:20]).vad, roomy.vad, atol=1e-4)

@@ -171,6 +171,11 @@ def test_groups_get_their_means_effect_sizes_and_intervals_by_group(database):
     assert (
         groups.means_chart(by_group).layout["title"]["text"] == "People's verdicts: means, with 95% intervals by group"
     )
+    paired = groups.compare(Selection(open_atlas(database, set_up("loose")), Criteria()), "writer", "verdicts", "0")
+    assert paired.effects[0, 0, 0] == pytest.approx(0)
+    assert (
+        np.sign(paired.effects[1:, 0, 0]).tolist() == np.sign(paired.means[1:, 0, 0] - paired.means[0, 0, 0]).tolist()
+    )
     each = compared("grouped", "writer", group_column="writer")
     assert (each.by_group, each.left_out, each.labels[:3]) == (False, 10, ["0", "1", "2"])
 

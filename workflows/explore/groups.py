@@ -7,13 +7,14 @@ import numpy as np
 
 from ...core.resampling import FEWEST_GROUPS, Numbers, Statistic, estimate, pooled, varying
 from ...values import DIMENSIONS, Floats
-from .atlas import WHOSE, Show
+from .atlas import WHOSE, Show, Values
 from .charts import Chart, Columns, axis, columns_of, grid, layout, named_axis, panel, plain
 from .colours import PALETTE, emotion_colours
-from .fields import EMPTY
+from .fields import EMPTY, Field
 from .selection import Selection
 
 MOST_VALUES = 30
+CLASSES = MOST_VALUES + 1
 
 
 def _hedges_g(own: Floats, other: Floats) -> Floats:
@@ -83,62 +84,71 @@ class Comparison:
         return columns_of(names, rows)
 
 
+def _in_order(field: Field, codes: list[int]) -> list[int]:
+    """Numbers and dates by size, and others by the alphabet."""
+    if (numbers := field.numbers) is None:
+        return sorted(codes, key=lambda code: field.values[code].casefold())
+    return [codes[i] for i in np.argsort([numbers[np.argmax(field.codes == code)] for code in codes], kind="stable")]
+
+
+def _sums(vad: Floats, units: Numbers, classes: Numbers) -> Floats:
+    """(count, sum and sum of squares; units; classes; dimensions). The last class is the rarer values."""
+    cells, filled = units * CLASSES + classes, np.nan_to_num(vad)
+    size = (units.max() + 1) * CLASSES
+    sums = [[np.bincount(cells, own, size) for own in term.T] for term in (~np.isnan(vad), filled, filled**2)]
+    return np.reshape(sums, (3, len(DIMENSIONS), -1, CLASSES)).transpose(0, 2, 3, 1)
+
+
+def _estimates(sums: Floats, count: int, against: int | None) -> tuple[Floats, Floats]:
+    """The means and effect sizes of the first `count` classes. One that few units have gets no interval."""
+
+    def others(own: Floats) -> Floats:
+        """Classes are the axis before the last."""
+        return own.sum(-2, keepdims=True) - own[..., :count, :] if against is None else own[..., [against], :]
+
+    def formula(*terms: Floats) -> Floats:
+        whole = np.reshape(terms, (3, -1, CLASSES, len(DIMENSIONS)))
+        own = whole[:, :, :count]
+        return np.stack([own[1] / own[0], _hedges_g(own, others(whole))], axis=1).reshape(own.shape[1], -1)
+
+    found = estimate(Statistic([own.reshape(len(own), -1) for own in sums], formula), np.arange(sums.shape[1]))
+    means, effects = np.reshape([(own.value, own.low, own.high) for own in found], (2, count, -1, 3))
+    few, few_others = ((own > 0).sum(0) < FEWEST_GROUPS for own in (sums[0, :, :count], others(sums[0])))
+    means[few, 1:] = effects[few | few_others, 1:] = np.nan
+    return means, effects
+
+
+def _shares(values: Values, rows: Numbers, classes: Numbers, emotions: tuple[str, ...]) -> Floats:
+    width = len(values.sets) + 1
+    counts = np.bincount(classes * width + values.codes[rows] + 1, minlength=CLASSES * width)
+    answered = counts.reshape(CLASSES, width)[:, 1:]
+    return answered @ values.naming(emotions)[:-1] / np.where(answered.any(1), answered.sum(1), np.nan)[:, None]
+
+
 def compare(selection: Selection, column: str, whose: Show, against: str | None = None) -> Comparison | None:
     """`whose` is prelabels or verdicts. The effect size is Hedges' g, against one value or else all other items."""
     atlas, field = selection.atlas, selection.atlas.column(column)
-    values = atlas.model if whose == "prelabels" else atlas.people.values
+    values, emotions = atlas.model if whose == "prelabels" else atlas.people.values, atlas.project.emotions.names
     rows = selection.rows[(values.codes[selection.rows] >= 0) | ~np.isnan(values.vad[selection.rows]).all(1)]
     if not (found := field.commonest(rows)):
         return None
-    codes = sorted(
-        found[:MOST_VALUES],
-        key=lambda code: (
-            0 if field.numbers is None else np.nan_to_num(field.numbers[np.argmax(field.codes == code)]),
-            field.values[code].casefold(),
-        ),
-    )
-    labels, width = [field.values[code] for code in codes], MOST_VALUES + 1
-    places = np.full(len(field.values), MOST_VALUES)
-    places[codes] = np.arange(len(codes))
+    codes = _in_order(field, found[:MOST_VALUES])
+    labels, count, places = [field.values[code] for code in codes], len(codes), np.full(len(field.values), MOST_VALUES)
+    places[codes] = np.arange(count)
     classes, against = places[field.codes[rows]], against if against in labels else None
-
     units, by_group = _units(selection, rows, classes)
-    units, vad = pooled(units), values.vad[rows]
-    cells, size, given = units * width + classes, (units.max() + 1) * width, ~np.isnan(vad)
-    sums = np.array(
-        [
-            [np.bincount(cells, own, size) for own in term.T]
-            for term in (given, np.nan_to_num(vad), np.nan_to_num(vad) ** 2)
-        ]
-    )
-    sums = sums.reshape(3, len(DIMENSIONS), -1, width).transpose(0, 2, 3, 1)  # Terms, units, values, dimensions.
-
-    def formula(*terms: Floats) -> Floats:
-        whole = np.array(terms).reshape(3, -1, width, len(DIMENSIONS))
-        own = whole[:, :, : len(labels)]
-        other = whole.sum(2, keepdims=True) - own if against is None else own[:, :, [labels.index(against)]]
-        return np.stack([own[1] / own[0], _hedges_g(own, other)], axis=1).reshape(own.shape[1], -1)
-
-    estimates = estimate(Statistic([own.reshape(len(own), -1) for own in sums], formula), np.arange(sums.shape[1]))
-    means, effects = np.array([(own.value, own.low, own.high) for own in estimates]).reshape(2, len(labels), -1, 3)
-    present = sums[0] > 0
-    few = present.sum(0)[: len(labels)] < FEWEST_GROUPS
-    others = (
-        (present.sum(1, keepdims=True) > present).sum(0)[: len(labels)] < FEWEST_GROUPS
-        if against is None
-        else few[labels.index(against)]
-    )
-    means[few, 1:] = effects[few | others, 1:] = np.nan
-
-    emotions = atlas.project.emotions.names
-    sets = np.bincount(
-        classes * (len(values.sets) + 1) + values.codes[rows] + 1, minlength=width * (len(values.sets) + 1)
-    )
-    answered = sets.reshape(width, -1)[: len(labels), 1:]
-    shares = answered @ values.naming(emotions)[:-1] / np.where(answered.any(1), answered.sum(1), np.nan)[:, None]
-    counts = sums[0].sum(0)[: len(labels)]
+    sums = _sums(values.vad[rows], pooled(units), classes)
     return Comparison(
-        column, whose, against, labels, len(found) - len(labels), by_group, counts, means, effects, emotions, shares
+        column,
+        whose,
+        against,
+        labels,
+        len(found) - count,
+        by_group,
+        sums[0].sum(0)[:count],
+        *_estimates(sums, count, None if against is None else labels.index(against)),
+        emotions,
+        _shares(values, rows, classes, emotions)[:count],
     )
 
 

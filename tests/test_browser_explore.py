@@ -1,12 +1,13 @@
 """Explore, One text, Lexicon and training on one's own emotions, in Chromium."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from helpers import frame, make_project, read_csv, wait_until, write_csv
+from helpers import frame, make_project, read_csv, sentences, wait_until, write_csv
 from playwright.sync_api import expect
 
 MARKUP = '<img src=x onerror="alert(1)"></script><b>$x$ **y**'
@@ -25,6 +26,18 @@ def drag(page, box, *path):
         if not step:
             page.mouse.down()
     page.mouse.up()
+
+
+def tick_the_first_row(page):
+    """The table is a canvas, which takes no click until it is drawn."""
+
+    def ticked():
+        page.get_by_test_id("stDataFrame").click(position={"x": 15, "y": 50})
+        with suppress(AssertionError):
+            expect(page.get_by_role("button", name="Review it")).to_be_enabled(timeout=8000)
+            return True
+
+    wait_until(ticked)
 
 
 def save(app, chart, ending):
@@ -59,9 +72,37 @@ def test_a_lasso_narrows_all_views_keeps_the_camera_and_leads_to_review(app):
     assert app.saved()["valence"].to_dict() == {"6": 1}
     app.go_to("Explore")
     app.click("Clear all")
-    page.get_by_test_id("stDataFrame").click(position={"x": 15, "y": 50})
+    expect(page.locator(".st-key-count")).to_have_text("12 items")
+    tick_the_first_row(page)
     app.click("Find texts like it")
     app.sees("most alike")
+
+
+def test_a_selection_by_dates_is_saved_exported_put_first_and_taken_apart(app):
+    days = [f"2027-01-{day:02} 18:30" for day in range(1, 15)]
+    make_project(pd.DataFrame({"id": range(14), "text": sentences(14), "when": days}))
+    page = app.page
+    app.open("explore")
+    app.click("More")
+    app.choose("Your columns", "when")
+    page.get_by_text("Dominance", exact=True).last.click()
+    page.get_by_role("spinbutton", name="day").first.click()
+    app.type("12\n")
+    page.get_by_test_id("stSidebar").click(position={"x": 5, "y": 5})
+    app.sees("3 of 14 items")
+    app.click("Put first in the queue")
+    app.sees("3 items that still need ratings now come first")
+    app.click("Save or export")
+    assert [row["id"] for row in read_csv(app.download("Download the selection"))] == ["11", "12", "13"]
+    app.fill("Name of the selection", "late")
+    app.press("Enter")
+    app.sees("Saved as 'late'")
+    assert frame(selection="late")["id"].tolist() == ["11", "12", "13"]
+    app.press("Escape")
+    tick_the_first_row(page)
+    app.click("Take it apart")
+    expect(page.get_by_label("Type or paste")).to_have_value(sentences(14)[11])
+    app.sees("Nearest words")
 
 
 def test_charts_are_saved_and_users_text_stays_text_in_them(app, browser):

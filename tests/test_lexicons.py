@@ -136,6 +136,12 @@ def test_a_search_from_a_word_equals_brute_force(seed, width):
     assert [own.word for own in lexicon.nearest("w0", 5, feelings_only=False)] == expected
 
 
+@given(st.lists(st.text() | st.just("a],b"), min_size=1, unique=True))
+def test_any_word_survives_being_stored(words):
+    Lexicon(words[0], tuple(words), np.full((len(words), 3), 0.25), ()).save(Path("own.json"))
+    assert (Lexicon.load(Path("own.json")).credit, *Lexicon.load(Path("own.json")).words) == (words[0], *words)
+
+
 def test_the_papers_method_stretches_over_the_file_and_searches_the_whole_lexicon(cli):
     assert stretched(np.array([[0.4, 0.5, 0.5], [0.6, 0.7, 0.5], [0.5, 0.55, 0.5]]))[2] == pytest.approx([0.5, 0.25, 0])
     glad, sad = cli.rows("words", "--file", write_csv("in.csv", [["text"], ["What a triumph!"], ["I feel so low."]]))

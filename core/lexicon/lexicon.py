@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import json
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -41,15 +41,12 @@ class Lexicon:
         return cls(stored["credit"], tuple(stored["words"]), points, tuple(stored["feeling_words"]), dimensions)
 
     def save(self, path: Path) -> None:
-        stored = {
-            "credit": self.credit,
-            "dimensions": self.dimensions,
-            "feeling_words": self.feeling_words,
-            "words": dict(zip(self.words, self.points.astype(float).round(3).tolist(), strict=True)),
-        }
+        written = partial(json.dumps, separators=(",", ":"))
+        head = written({"credit": self.credit, "dimensions": self.dimensions, "feeling_words": self.feeling_words})
+        points = self.points.astype(float).round(3).tolist()
         # A line for each word keeps the file readable and its diffs small.
-        lines = json.dumps(stored, separators=(",", ":")).replace("],", "],\n")
-        path.write_text(lines + "\n", encoding="utf-8")
+        lines = ",\n".join(f"{written(word)}:{written(point)}" for word, point in zip(self.words, points, strict=True))
+        path.write_text(f'{head[:-1]},\n"words":{{{lines}}}}}\n', encoding="utf-8")
 
     @cached_property
     def rows(self) -> dict[str, int]:

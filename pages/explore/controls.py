@@ -60,10 +60,11 @@ def _by_columns(atlas: Atlas, key: Callable[[str], dict[str, Any]]) -> dict[str,
         st.text(name)  # A label would be read as Markdown.
         if field.is_continuous and field.numbers is not None and atlas.columns[name] not in ("group_key", "speaker"):
             ends = float(np.nanmin(field.numbers)), float(np.nanmax(field.numbers))
+            step = 1.0 if not np.nansum(field.numbers % 1) else (ends[1] - ends[0]) / 100
             span = (
                 _dates(field.numbers, own)
                 if field.is_dates
-                else _span("Range", *ends, own, label_visibility="collapsed")
+                else _span("Range", *ends, own, step=step, label_visibility="collapsed")
             )
             ranges |= {name: span} if span else {}
         else:

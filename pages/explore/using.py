@@ -38,7 +38,7 @@ def actions(selection: Selection) -> None:
                 else:
                     state.tell_and_rerun(f"Saved as {name.strip()!r}. It is under More, and on the Export page.")
         ending = st.radio("Format", FORMATS, format_func=FORMATS.__getitem__, horizontal=True)
-        if st.button("Download", icon=":material/download:"):
+        if st.button("Download the selection", icon=":material/download:"):
             with prepared(f"{project.name}-selection.{ending}", state.user()) as file:
                 notes = export(selection.atlas.database, project, file.path, ExportOptions(ids=selection.keys()))
             widget("download", {"url": file.url}, key="download")

@@ -78,18 +78,16 @@ def test_a_lasso_narrows_all_views_keeps_the_camera_and_leads_to_review(app):
     app.sees("most alike")
 
 
-def test_a_selection_by_dates_is_saved_exported_put_first_and_taken_apart(app):
-    days = [f"2027-01-{day:02} 18:30" for day in range(1, 15)]
-    make_project(pd.DataFrame({"id": range(14), "text": sentences(14), "when": days}))
+def test_a_selection_by_a_column_is_saved_exported_put_first_and_taken_apart(app):
+    make_project(pd.DataFrame({"id": range(14), "text": sentences(14), "when": ["before"] * 11 + ["late"] * 3}))
     page = app.page
     app.open("explore")
     app.click("More")
     app.choose("Your columns", "when")
     page.get_by_text("Dominance", exact=True).last.click()
-    page.get_by_role("spinbutton", name="day").first.click()
-    app.type("12\n")
-    page.get_by_test_id("stSidebar").click(position={"x": 5, "y": 5})
+    app.choose("Values", "late")
     app.sees("3 of 14 items")
+    page.get_by_test_id("stSidebar").click(position={"x": 5, "y": 5})
     app.click("Put first in the queue")
     app.sees("3 items that still need ratings now come first")
     app.click("Save or export")

@@ -120,6 +120,8 @@ export class Deck {
     await flush();
     const changes = this.#changes;
     const { total, done, skipped } = await this.#ask("standing");
+    // The first count is all that there is to count on from, so it must not miss a decision.
+    if (!this.loaded && changes !== this.#changes) return this.#count();
     if (this.loaded && (changes !== this.#changes || unsaved(this.settings.project).length)) return;
     Object.assign(this, { total, done, skipped, loaded: true });
     this.#countedAt = Date.now();

@@ -17,7 +17,7 @@ from .storage.files.table import Cell, Column, ReadOptions, Table, names_beside
 from .study import Study
 from .values import AffectoryError, no_progress
 from .workflows import layouts
-from .workflows.label import Labelling, LabelOptions
+from .workflows.label import Checked, LabelOptions, in_process, settings_of
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -54,17 +54,18 @@ def label(texts: Source, **options: Any) -> pd.DataFrame:
     chosen = LabelOptions(**options)
     if isinstance(texts, str) and texts.lower().endswith(ENDINGS):
         raise AffectoryError(f"{texts[-60:]!r} could be a file or a text. Pass a Path for a file, or a list of texts.")
+
+    def model_columns(table: Table) -> pd.DataFrame:
+        settings, checked = settings_of(chosen), Checked(table, chosen)
+        return _frame(settings.columns, (own for _, own in checked.labelled(in_process(settings, chosen.device))))
+
     if isinstance(texts, os.PathLike):
         with open_table(Path(texts), reading, [chosen.text_column]) as table:
-            labelling = Labelling(table, chosen)
+            model = model_columns(table)
             frame = _frame(table.columns, (batch.cells for batch in table.batches()))
-            model = _frame(labelling.columns, (cells for _, cells in labelling.batches(no_progress)))
     else:
         frame = as_frame(texts)
-        model = _frame(layouts.MODEL, ())
-        if len(frame):
-            labelling = Labelling(frame_table(frame), chosen)
-            model = _frame(labelling.columns, (cells for _, cells in labelling.batches(no_progress)))
+        model = model_columns(frame_table(frame)) if len(frame) else _frame(layouts.MODEL, ())
     written = [str(name) for name in frame.columns]
     renamed = {
         old: new for old, new in zip(written, names_beside(written, list(model.columns)), strict=True) if old != new

@@ -27,12 +27,12 @@ from .shared import (
 
 
 @click.command()
-@click.argument("file", type=PATH)
+@click.argument("files", type=PATH, nargs=-1, required=True, metavar="FILE...")
 @click.option(
     "-o",
     "--output",
     type=PATH,
-    help="A .csv, .tsv, .xlsx, .jsonl, .json or .parquet file. Default: CSV to standard output.",
+    help="A .csv, .tsv, .xlsx, .jsonl, .json or .parquet file, or a folder. Default: CSV to standard output.",
 )
 @text_column_option
 @model_option
@@ -42,16 +42,20 @@ from .shared import (
 @click.option("--one-emotion", is_flag=True, help="Name exactly one emotion for each text.")
 @click.option("--project", metavar="NAME", help="Use this project's model and scales.")
 @any_language_option
+@click.option("--ray", metavar="ADDRESS", help="Run on this Ray cluster: HOST:PORT, or auto.")
 @reading_options
-def label(file: Path, output: Path | None, reading: ReadOptions, **options: Any) -> None:
+def label(files: tuple[Path, ...], output: Path | None, ray: str | None, reading: ReadOptions, **options: Any) -> None:
     """Add pre-labels to a file's rows. Nothing is stored.
+
+    Where -o names a folder, each file, and each file in a folder, is labelled into it.
 
     Example: affectory label posts.csv -o labelled.csv
     """
-    from ..workflows.label import LabelOptions, label_file
+    from ..workflows.label import LabelOptions
+    from ..workflows.label_files import label_files
 
-    with open_table(file, reading, [options["text_column"]]) as table, progress_bar("Labelling", "texts") as progress:
-        notes = label_file(table, output, LabelOptions(**options), progress, exact=reading.exact)
+    with progress_bar("Labelling", "texts") as progress:
+        notes = label_files(files, output, reading, LabelOptions(**options), progress, ray)
     tell(notes)
 
 

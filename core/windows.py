@@ -1,8 +1,11 @@
 """Texts as the network reads them: windows of tokens, with the lexicon's values aligned to the tokens."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence, Sized
+from dataclasses import dataclass, replace
+from itertools import chain, repeat
+from operator import itemgetter
+from typing import NamedTuple
 
 import emoji
 import numpy as np
@@ -13,24 +16,73 @@ from ..values import Floats
 from .lexicon.lexicon import Lexicon
 from .models.architecture import Architecture
 
+Integers = NDArray[np.int64]
+
+TOKENISED_TOGETHER = 20_000
+NO_WORD = -1
 _SKIN_TONE = re.compile("[\U0001f3fb-\U0001f3ff]")
-_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
+_IN_EMOJI = {sign for sign in "".join(emoji.EMOJI_DATA) + "\ufe0e" if not sign.isascii()}
+_WORD = re.compile(r"([^\W\d_]+(?:['’][^\W\d_]+)*)")
 
 
 def _spell_emoji(text: str) -> str:
     """Word-piece vocabularies have no emoji, and lose the word next to one as well."""
-    if text.isascii():
+    if text.isascii() or _IN_EMOJI.isdisjoint(text):
         return text
     return emoji.replace_emoji(_SKIN_TONE.sub("", text), lambda _, known: re.sub("[_:]", " ", known.get("en", "")))
 
 
-@dataclass(frozen=True, slots=True)
-class Window:
-    text: int
+def _starts(lengths: Integers) -> Integers:
+    return lengths.cumsum() - lengths
+
+
+def _lengths(parts: Sequence[Sized]) -> Integers:
+    return np.fromiter(map(len, parts), np.int64, len(parts))
+
+
+class _Tokens(NamedTuple):
+    """Of several texts, end to end."""
+
+    ids: Integers
+    rows: Integers
+    """Of each token's word in the lexicon."""
+    counts: Integers
+
+
+@dataclass(frozen=True)
+class Windows:
+    """The first three have a value for each window, which is a stretch of `ids` and `rows`."""
+
+    texts: Integers
     """The place of the window's text in its list."""
-    ids: NDArray[np.int64]
-    knowledge: Floats
-    """(the lexicon's dimensions, width): each token's word's values, less an unknown word's."""
+    starts: Integers
+    lengths: Integers
+    ids: Integers
+    rows: Integers
+    points: Floats
+    """For each of `rows`, the lexicon's values less an unknown word's."""
+    width: int
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def take(self, chosen: Integers) -> "Windows":
+        return replace(self, texts=self.texts[chosen], starts=self.starts[chosen], lengths=self.lengths[chosen])
+
+    def padded(self, padding_id: int) -> tuple[Integers, NDArray[np.bool_], Floats]:
+        """The ids and their mask, as wide as the longest, and the knowledge: (windows, dimensions, width)."""
+        steps = np.arange(self.lengths.max())
+        mask = steps < self.lengths[:, None]
+        places = (self.starts[:, None] + steps) * mask
+        knowledge = np.zeros((len(self), self.points.shape[1], self.width), np.float32)
+        knowledge[..., : len(steps)] = self.points[np.where(mask, self.rows[places], NO_WORD)].mT
+        return np.where(mask, self.ids[places], padding_id), mask, knowledge
+
+    def singly(self) -> Iterator[tuple[Integers, Floats]]:
+        """Each window's ids and knowledge, as a batch of one."""
+        ids, _, knowledge = self.padded(0)
+        for place, length in enumerate(self.lengths.tolist()):
+            yield ids[place, None, :length], knowledge[place, None]
 
 
 class Windower:
@@ -47,49 +99,55 @@ class Windower:
         first, count = sample.special_tokens_mask.index(0), sample.special_tokens_mask.count(0)
         self._opening, self._closing = sample.ids[:first], sample.ids[first + count :]
 
-    def windows(self, texts: Sequence[str]) -> list[Window]:
+    def windows(self, texts: Sequence[str]) -> Windows:
         """Every text's windows, in order. A long text gets windows of one size, so that none is a stub."""
-        room = self._width - len(self._opening) - len(self._closing)
-        windows = []
-        for place, (ids, rows) in enumerate(self._dialogue_tokens(texts) if self._dialogues else self._tokens(texts)):
-            count = max(1, -(-len(ids) // room))
-            for part in range(count):
-                span = slice(part * len(ids) // count, (part + 1) * len(ids) // count)
-                windows.append(self._window(place, ids[span], rows[span]))
-        return windows
+        read = self._dialogue_tokens if self._dialogues else self._tokens
+        lots = [read(texts[start : start + TOKENISED_TOGETHER]) for start in range(0, len(texts), TOKENISED_TOGETHER)]
+        ids, rows, counts = map(np.concatenate, zip(*lots, strict=True))
+        markers = self._opening + self._closing
+        parts = np.maximum(1, -(-counts // (self._width - len(markers))))
+        owners = np.repeat(np.arange(len(texts)), parts)
+        part = np.arange(len(owners)) - _starts(parts)[owners]
+        starts, ends = (_starts(counts)[owners] + own * counts[owners] // parts[owners] for own in (part, part + 1))
+        marked = np.repeat([starts, ends], [len(self._opening), len(self._closing)], axis=0).T.ravel()
+        ids, rows = np.insert(ids, marked, np.tile(markers, len(owners))), np.insert(rows, marked, NO_WORD)
+        lengths = ends - starts + len(markers)
+        return Windows(owners, _starts(lengths), lengths, ids, rows, self._points, self._width)
 
     def token_ends(self, text: str) -> tuple[str, list[int]]:
         """The text as the model reads it, and where in that each token ends."""
         text = _spell_emoji(text)
         return text, [end for _, end in self._tokenizer.encode(text, add_special_tokens=False).offsets]
 
-    def text_span(self, window: Window) -> slice:
-        return slice(len(self._opening), len(window.ids) - len(self._closing))
+    def text_span(self, length: int) -> slice:
+        """In a window of this length."""
+        return slice(len(self._opening), length - len(self._closing))
 
-    def _tokens(self, texts: Sequence[str]) -> Iterator[tuple[list[int], list[int]]]:
-        """Each text's ids, and their rows in the lexicon."""
-        texts = [_spell_emoji(text) for text in texts]
-        for text, encoding in zip(texts, self._tokenizer.encode_batch(texts, add_special_tokens=False), strict=True):
-            yield encoding.ids, self._lexicon_rows(text, encoding.offsets)
+    def _tokens(self, texts: Sequence[str]) -> _Tokens:
+        texts = list(map(_spell_emoji, texts))
+        encodings = self._tokenizer.encode_batch(texts, add_special_tokens=False)
+        counts = _lengths(encodings)
+        ids = np.fromiter(chain.from_iterable(own.ids for own in encodings), np.int64)
+        ends = np.fromiter(map(itemgetter(1), chain.from_iterable(own.offsets for own in encodings)), np.int64)
+        last_characters = np.repeat(_starts(_lengths(texts) + 1), counts) + ends - 1
+        return _Tokens(ids, self._rows_of_characters("\n".join([*texts, ""]))[last_characters], counts)
 
-    def _dialogue_tokens(self, texts: Sequence[str]) -> Iterator[tuple[list[int], list[int]]]:
-        separator = self._closing[-1:]
-        for text in texts:
-            ids: list[int] = []
-            rows: list[int] = []
-            for turn_ids, turn_rows in self._tokens([line for line in text.splitlines() if line.strip()]):
-                rows += [-1] * len(separator) * bool(ids) + turn_rows
-                ids += separator * bool(ids) + turn_ids
-            yield ids, rows
+    def _rows_of_characters(self, text: str) -> Integers:
+        """Each takes the row of the whole word that it is part of: "joyless" is not "joy"."""
+        gaps_and_words = _WORD.split(text)
+        rows = np.full(len(gaps_and_words), NO_WORD)
+        rows[1::2] = np.fromiter(map(self._rows.get, map(str.lower, gaps_and_words[1::2]), repeat(NO_WORD)), np.int64)
+        return np.repeat(rows, _lengths(gaps_and_words))
 
-    def _lexicon_rows(self, text: str, offsets: list[tuple[int, int]]) -> list[int]:
-        """Each token takes the row of the whole word that it is part of: "joyless" is not "joy"."""
-        row_at = [-1] * len(text)
-        for word in _WORD.finditer(text):
-            row_at[word.start() : word.end()] = [self._rows.get(word[0].lower(), -1)] * len(word[0])
-        return [row_at[end - 1] for _, end in offsets]
-
-    def _window(self, place: int, ids: list[int], rows: list[int]) -> Window:
-        padded = np.full(self._width, -1)
-        padded[len(self._opening) : len(self._opening) + len(rows)] = rows
-        return Window(place, np.array(self._opening + ids + self._closing, np.int64), self._points[padded].T.copy())
+    def _dialogue_tokens(self, texts: Sequence[str]) -> _Tokens:
+        dialogues = [[line for line in text.splitlines() if line.strip()] for text in texts]
+        ids, rows, of_turns = self._tokens(list(chain.from_iterable(dialogues)))
+        owners = np.repeat(np.arange(len(texts)), _lengths(dialogues))
+        counts = np.bincount(owners, of_turns, len(texts)).astype(np.int64)
+        follows = (_starts(of_turns) > _starts(counts)[owners]) & bool(self._closing)
+        between = _starts(of_turns)[follows]
+        return _Tokens(
+            np.insert(ids, between, self._closing[-1:]),
+            np.insert(rows, between, NO_WORD),
+            counts + np.bincount(owners[follows], minlength=len(texts)),
+        )

@@ -107,30 +107,42 @@ def test_a_long_text_is_read_to_its_end():
     assert sad < 4.5 < 5.5 < glad
 
 
-def test_windows_cover_every_token_once(folder):
-    windower, text = folder.windower(), " ".join(DEMO)
-    windows = windower.windows([text])
-    assert max(len(window.ids) for window in windows) <= 128
-    whole = [token for own in DEMO for window in windower.windows([own]) for token in window.ids[1:-1]]
-    assert [token for window in windows for token in window.ids[1:-1]] == whole
+@given(st.lists(st.text() | st.sampled_from([" ".join(DEMO[:30]), *DEMO[:5]]), min_size=1, max_size=4))
+def test_windows_cover_every_token_once_whatever_their_neighbours(folder, texts):
+    windower = folder.windower()
+    windows = windower.windows(texts)
+    assert windows.lengths.max() <= 128
+    for place, text in enumerate(texts):
+        own = list(windows.take(np.flatnonzero(windows.texts == place)).singly())
+        assert sum(ids.size - 2 for ids, _ in own) == len(windower.token_ends(text)[1])
+        np.testing.assert_equal(own, list(windower.windows([text]).singly()))
 
 
 def test_kea_looks_up_whole_words_not_their_pieces(folder):
-    (window,) = folder.windower().windows(["Hopelessness hope zzxqy"])
-    valence, lexicon = window.knowledge[0], folder.lexicon
+    ((_, knowledge),) = folder.windower().windows(["Hopelessness hope zzxqy"]).singly()
+    valence, lexicon = knowledge[0, 0], folder.lexicon
     assert valence[1] == valence[2] == lexicon.point("hopelessness")[0] - 0.5 < 0
     assert valence[3] == lexicon.point("hope")[0] - 0.5
     assert set(valence[4:]) == {0} == {valence[0]}
 
 
-def test_the_gpu_path_gives_the_cpu_paths_results_from_the_same_weights(folder):
+def test_the_gpu_path_gives_the_cpu_paths_results_in_bfloat16(folder):
     import torch
 
-    on_torch = Predictor(folder, TorchRuntime(folder, "cuda" if torch.cuda.is_available() else "cpu"))
-    theirs, ours = on_torch.encode(DEMO), Predictor(folder, CpuRuntime(folder)).encode(DEMO)
+    device, texts = ("cuda", DEMO) if torch.cuda.is_available() else ("cpu", DEMO[::5])
+    on_torch = Predictor(folder, TorchRuntime(folder, device, half=True))
+    theirs, ours = on_torch.encode(texts), Predictor(folder, CpuRuntime(folder)).encode(texts)
     assert np.abs(theirs.vad - ours.vad).mean() * 8 < 0.1
     assert np.abs(theirs.probabilities - ours.probabilities).mean() < 0.01
-    np.testing.assert_allclose(on_torch.encode(DEMO[:1]).vad, theirs.vad[:1], atol=1e-4)
+    np.testing.assert_allclose(on_torch.encode(texts[:1]).vad, theirs.vad[:1], atol=0.02)
+
+
+def test_working_ahead_as_on_a_gpu_changes_no_result(monkeypatch):
+    texts = [*DEMO[:20], *[""] * 8, *DEMO[20:30]]
+    plainly = affectory.label(texts, device="cpu")
+    monkeypatch.setattr(CpuRuntime, "on_gpu", True)
+    monkeypatch.setattr(CpuRuntime, "texts_a_call", 4)
+    pd.testing.assert_frame_equal(affectory.label(texts, device="cpu"), plainly)
 
 
 @pytest.mark.parametrize(("driver", "gpus", "chosen"), [(True, 1, "cuda"), (True, 0, "cpu"), (False, 0, "cpu")])

@@ -13,6 +13,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from helpers import cards, decision, frame, make_project, read_jsonl, send, sentences
 
+import affectory
 from affectory.storage.db import database as opening
 from affectory.storage.db.tables import metadata
 from affectory.workflows.projects import open_database, project_named
@@ -51,6 +52,25 @@ def test_a_database_of_an_earlier_release_opens_whole(cli, home, release):
     (waiting,) = cards(project)
     send(project, decision(waiting))
     assert frame().set_index("id")["status"][waiting.key] == "accepted"
+
+
+def test_a_project_keeps_its_earlier_model_and_what_that_learnt_until_the_lead_changes_it(cli):
+    cli("restore", FIXTURES / "model-format-1/backup.zip")
+    cli("export", "--project", "study", "-o", "now.jsonl")
+    then = read_jsonl(FIXTURES / "model-format-1/items.jsonl")
+    assert [{name: row[name] for name in then[0]} for row in read_jsonl("now.jsonl")] == then
+
+    def labels_as_then():
+        again = affectory.label([then[-1]["text"]], project="study").iloc[0]
+        assert again["model_name"] == then[-1]["model_name"]
+        assert again["model_valence"] == pytest.approx(then[-1]["model_valence"], abs=0.05)
+
+    labels_as_then()
+    cli("prelabel", "--project", "study", "--model", "bundled")
+    assert frame()["model_name"].str.startswith("affectory-small").all()
+    assert frame()["valence"].dropna().tolist() == [row["valence"] for row in then if row["n_ratings"]]
+    cli("models", "use", 2, "--project", "study")
+    labels_as_then()
 
 
 @pytest.fixture

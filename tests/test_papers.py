@@ -28,7 +28,7 @@ from affectory.values import no_progress
 
 TEXTS = [(f"the {thing} was {word}", word == "good") for thing in "abcdefghij" for word in ("good", "bad")]
 TINY = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
-PAPERS = [name for name in shipped_recipes() if not name.startswith(("bundled", "own-emotions"))]
+PAPERS = [name for name in shipped_recipes() if not name.startswith(("bundled", "large", "own-emotions"))]
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +108,7 @@ def test_a_recipe_trains_end_to_end_and_runs_alike_in_both_runtimes(cli, shop, n
     assert record["losses"]
     assert {"lexicon", *recipe.stages[0].corpora} == set(record["corpora_sha256"])
     if name.startswith("kea"):
-        assert folder.windower().windows(["good\nbad"])[0].ids.tolist()[2::2] == [102, 102]
+        assert folder.windower().windows(["good\nbad"]).ids.tolist()[2::2] == [102, 102]
     if name == "emd-supervised":
         assert folder.emotions == ("joy", "sadness", "trust")
 

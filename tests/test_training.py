@@ -4,19 +4,20 @@ import json
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from helpers import frame, make_project, write_csv
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
-from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+from transformers import BertConfig, BertForMaskedLM, BertModel, BertTokenizer, PreTrainedTokenizerFast
 
 import affectory
 from affectory.core.models.folder import BUNDLED, FILES, TOKENIZER, WEIGHTS
-from affectory.core.training import trainer
+from affectory.core.training import run, trainer
 from affectory.core.training.corpora import load_corpus
 from affectory.core.training.recipe import load_recipe
-from affectory.core.training.run import run_recipe
+from affectory.workflows.label import load_labeller
 
 RECIPE = """
 name = "tiny"
@@ -80,20 +81,20 @@ def test_an_interrupted_run_goes_on_to_the_same_weights(monkeypatch):
     Path("tiny.toml").write_text(RECIPE.replace("epochs = 10", "epochs = 1"))
     steps = []
 
-    def run(output, stop_at=None):
+    def train(output, stop_at=None):
         def progress(done, total):
             steps.append(done)
             if done == stop_at:
                 raise KeyboardInterrupt
 
-        run_recipe(load_recipe("tiny.toml"), Path(output), partial(load_corpus, data=Path("data")), "cpu", progress)
+        run.run_recipe(load_recipe("tiny.toml"), Path(output), partial(load_corpus, data=Path("data")), "cpu", progress)
         return load_file(Path(output) / WEIGHTS)
 
     with pytest.raises(KeyboardInterrupt):
-        run("broken", stop_at=3)
-    resumed = run("broken")
+        train("broken", stop_at=3)
+    resumed = train("broken")
     assert steps == list(range(1, 9))
-    assert all(torch.equal(value, resumed[name]) for name, value in run("unbroken").items())
+    assert all(torch.equal(value, resumed[name]) for name, value in train("unbroken").items())
 
 
 @pytest.mark.parametrize(
@@ -108,3 +109,66 @@ def test_an_interrupted_run_goes_on_to_the_same_weights(monkeypatch):
 def test_a_bad_recipe_gets_a_message(cli, old, new, message):
     Path("tiny.toml").write_text(RECIPE.replace(old, new))
     assert message in cli.refusal("train", "tiny.toml", "--data", "data")
+
+
+def test_an_adapter_is_stored_without_its_encoder_and_serves_a_project_and_its_backup(cli, home, monkeypatch):
+    recipe = RECIPE.replace("window = 16", "window = 16\nadapter = { rank = 4, skipped_layers = 1 }")
+    Path("tiny.toml").write_text(recipe.replace("3e-3", "1e-2"))
+    cli("train", "tiny.toml", "--data", "data")
+    stored = [name for name in load_file(Path("tiny") / WEIGHTS) if name.startswith("encoder.")]
+    assert stored
+    assert all(".layer.1." in name and ".lora_" in name for name in stored)
+    make_project(["the z was good", "the z was bad"], model="tiny")
+    labels = frame()["model_valence"].tolist()
+    assert labels[0] > 6 > 4 > labels[1]
+
+    cli("backup", "-o", "all.zip")
+    monkeypatch.setenv("AFFECTORY_HOME", str(home.with_name("elsewhere")))
+    cli("restore", "all.zip")
+    cli("models", "export", "--project", "study", "-o", "again")
+    assert affectory.label(frame()["text"], model="again")["model_valence"].tolist() == labels
+    Path("encoder").rename("gone")
+    assert "Cannot load the encoder" in cli.refusal("evaluate", "emobank", "--model", "tiny", "--data", "data")
+
+
+STUDENT = """
+unseen = ["emobank"]
+teacher = { model = "tiny", variants = { goemotions = 2 }, varied_by = "rewriter" }
+narrowing = { layers = [1], feed_forward = 32 }
+network = { encoder = "encoder", window = 16, weight_bits = 7 }
+[[stages]]
+epochs = 12
+batch_size = 8
+encoder_rate = 3e-3
+head_rate = 3e-3
+frozen_layers = 0
+loss = { positive = 1, temperature = 2, likeness = 1 }
+corpora.lessons = {}
+"""
+
+
+def test_a_narrower_student_learns_ratings_from_its_teacher_alone_and_sees_no_held_out_text(cli, monkeypatch):
+    cli("train", "tiny.toml", "--data", "data")
+    BertForMaskedLM(BertConfig.from_pretrained("encoder")).save_pretrained("rewriter")
+    BertTokenizer(Tokenizer.from_file(str(BUNDLED / TOKENIZER)).get_vocab()).save_pretrained("rewriter")
+    held_out = [[split, 3, 3, 3, "The A was  good"] for split in ("dev", "test")]
+    write_csv("data/emobank/emobank.csv", [["split", "V", "A", "D", "text"], *held_out])
+    Path("student.toml").write_text(STUDENT)
+    trained_on, make_examples = [], run.make_examples
+
+    def noting(diets, corpora, *rest):
+        trained_on.extend(corpora["lessons"].texts)
+        return make_examples(diets, corpora, *rest)
+
+    monkeypatch.setattr(run, "make_examples", noting)
+    cli("train", "student.toml", "--data", "data")
+    assert "the a was good" not in trained_on
+    assert "the a was bad" in trained_on
+    assert len(set(trained_on)) > 30
+
+    narrowed = load_file(Path("student") / WEIGHTS)["encoder.encoder.layer.0.intermediate.dense.weight"]
+    assert (narrowed.shape, narrowed.abs().max()) == ((32, 32), 63)
+    texts = ["the z was good", "the z was bad"]
+    taught, learnt = (load_labeller(model, "cpu").predictor.read(texts) for model in ("tiny", "student"))
+    assert (abs(learnt.regression - taught.regression) < np.ptp(taught.regression, axis=0) / 5).all()
+    assert affectory.label(texts, model="student")["model_emotions"].tolist() == [["joy"], ["sadness"]]

@@ -13,7 +13,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from ..core.lexicon.shelf import lexicon_names, lexicon_path, shelf
-from ..core.models.folder import FILES
+from ..core.models.folder import FILES, ModelFolder
 from ..storage.db import projects as stored
 from ..storage.db.database import FILE_NAME, Database, transaction
 from ..storage.db.projects import Project
@@ -49,7 +49,7 @@ def back_up(database: Database, output: Path, project: Project | None = None) ->
             for name in lexicons:
                 archive.write(lexicon_path(name), f"lexicons/{name}.json")
             for digest in digests:
-                for name in FILES:
+                for name in ModelFolder.open(model_path(database, digest)).files:
                     archive.write(model_path(database, digest) / name, f"models/{digest}/{name}", zipfile.ZIP_STORED)
     return names
 

@@ -57,7 +57,7 @@ def work(run: Run) -> None:
     )
     first, done, total, started = run.job.done, run.job.done, run.job.done + left, time.monotonic()
     adaptations = {}
-    for ids, texts in prelabels.unlabelled_batches(database, project):
+    for ids, texts in prelabels.unlabelled_batches(database, project, labeller.predictor.runtime.texts_a_call // 4):
         encodings = labeller.encode(texts)
         words = labeller.namer.nearest_words(encodings)
         # The first call places any untrained emotions, which nobody's save should have to wait for.

@@ -74,14 +74,14 @@ def training_path(database: Database, project: Project, kind: JobKind = "finetun
 
 def keep_model(database: Database, source: Path, digest: str) -> None:
     """Projects use their own copy of a model, so that no upgrade and no moved folder changes them."""
-    from ..core.models.folder import FILES
+    from ..core.models.folder import ModelFolder
 
     target = model_path(database, digest)
     if not target.exists():
         target.parent.mkdir(exist_ok=True)
         with whole_or_nothing(target) as draft:
             draft.mkdir()
-            for name in FILES:
+            for name in ModelFolder.open(source).files:
                 shutil.copyfile(source / name, draft / name)
 
 

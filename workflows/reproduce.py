@@ -50,8 +50,8 @@ def _recipe(row: Row, options: Reproduction, seed: int) -> Recipe | None:
     if row.recipe == "bundled":
         return None
     own = row.model_dump(include={"corpus", "lexicon", "share"})
-    epochs, encoder = row.small_epochs if options.small else None, row.encoder or options.encoder
-    return load_recipe(row.recipe, Variation(small=options.small, encoder=encoder, seed=seed, epochs=epochs, **own))
+    changes, encoder = row.small if options.small else {}, row.encoder or options.encoder
+    return load_recipe(row.recipe, Variation(small=options.small, encoder=encoder, seed=seed, changes=changes, **own))
 
 
 def _path(row: Row, recipe: Recipe | None, options: Reproduction) -> Path:
@@ -85,9 +85,8 @@ def _run(row: Row, recipe: Recipe | None, options: Reproduction, progress: Progr
 
         folder = trained_once(recipe, home_folder() / "runs", load, options.device, progress)
     scores, manifest = _scores(folder, corpus, row.naming, options.device), folder.manifest
-    record = {name: manifest.training[name] for name in ("corpora_sha256", "versions")} | {
-        "test_sha256": corpus.checksum()
-    }
+    record = {name: manifest.training.get(name) for name in ("corpora_sha256", "versions", "device")}
+    record["test_sha256"] = corpus.checksum()
     return Result(
         folder.name, manifest.architecture.encoder, recipe.seed if recipe else 0, len(corpus.texts), scores, record
     )

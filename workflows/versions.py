@@ -138,12 +138,14 @@ def change_model(database: Database, project: Project, model: str | Path) -> Non
         switch_to(database, project, register(database, project, folder))
 
 
-def newer_bundled_model(database: Database, project: Project) -> str | None:
-    """The bundled model's name, if the project has never had it."""
-    from ..core.models.folder import bundled_model
+def offered_models(database: Database, project: Project, device: str) -> dict[str, str]:
+    """What `--model` calls them, and their names: those that come with Affectory and that the project never had."""
+    from ..core.models.folder import bundled_model, large_model
+    from ..core.runtime.devices import choose_device
 
     known = {own.version.digest for own in history(database, project).values()}
-    return None if bundled_model().digest in known else bundled_model().name
+    folders = {"bundled": bundled_model()} | ({} if choose_device(device) == "cpu" else {"large": large_model()})
+    return {own: folder.name for own, folder in folders.items() if folder.digest not in known}
 
 
 def freeze(database: Database, project: Project, *, frozen: bool) -> None:
@@ -163,7 +165,7 @@ def roll_to(database: Database, project: Project, number: int) -> Version:
 
 def export_version(database: Database, project: Project, number: int | None, output: Path) -> str:
     """A folder or a zip with the adaptation in it. Gives the version's name."""
-    from ..core.models.folder import FILES, MANIFEST
+    from ..core.models.folder import MANIFEST
 
     record = version_numbered(database, project, number)
     version, folder = record.version, folder_of(database, record.version)
@@ -175,7 +177,7 @@ def export_version(database: Database, project: Project, number: int | None, out
             "learnt_texts": tuple(sorted({*folder.manifest.learnt_texts, *map(same_text, learnt)})),
         }
     with whole_folder(output) as draft:
-        for name in FILES:
+        for name in folder.files:
             shutil.copyfile(folder.path / name, draft / name)
         if (manifest := folder.manifest.model_copy(update=changes)) != folder.manifest:
             (draft / MANIFEST).write_text(manifest.model_dump_json(), encoding="utf-8")

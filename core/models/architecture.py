@@ -14,8 +14,20 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
+class Adapter(Settings):
+    """LoRA (Hu et al. 2022) on the encoder's matrices. The encoder itself is neither trained nor stored."""
+
+    rank: int = Field(default=16, ge=1)
+    alpha: int = Field(default=32, ge=1)
+    skipped_layers: int = Field(default=0, ge=0)
+    """This many of the lowest have none."""
+
+
 class Architecture(Settings):
     encoder: str
+    adapter: Adapter | None = None
+    weight_bits: Literal[7, 8] = 8
+    """Of the encoder's stored matrices. With 7, a CPU without VNNI can use its fastest multiplication."""
     pooling: Literal["first", "mean", "kea-sentence", "kea-word", "concat", "bilstm"] = "kea-sentence"
     heads: tuple[Head, ...] = Field(default=("emd", "classifier", "regression"), min_length=1)
     head_layers: Literal[1, 2] = 2

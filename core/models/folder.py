@@ -20,6 +20,7 @@ from .adaptation import Adaptation
 from .architecture import Architecture, Settings, Triple
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
+NAMED_MODELS = {"bundled": BUNDLED, "large": BUNDLED.with_name("large")}
 MANIFEST = "model.json"
 WEIGHTS = "model.safetensors"
 GRAPH = "model.onnx"
@@ -38,7 +39,7 @@ class Calibration(Settings):
 
 
 class Manifest(Settings):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     name: str
     architecture: Architecture
     calibration: Calibration = Calibration()
@@ -50,6 +51,8 @@ class Manifest(Settings):
     learnt_texts: tuple[str, ...] = ()
     """Hashes of the users' texts that it has learnt from, so that it is never scored on them."""
     encoder_config: dict[str, Any]
+    encoder_revision: str | None = None
+    """The hub's commit of the encoder under an adapter."""
     training: dict[str, Any]
 
 
@@ -60,17 +63,26 @@ class ModelFolder:
 
     @classmethod
     def open(cls, model: str | Path | None = None) -> ModelFolder:
-        path = BUNDLED if model in (None, "bundled") else Path(str(model))
-        if missing := [name for name in FILES if not (path / name).is_file()]:
-            raise AffectoryError(
-                f"{path} is not a model folder: it has no {missing[0]}. Name a folder made by `affectory train`."
-            )
+        name = "bundled" if model is None else model
+        path = NAMED_MODELS[name] if isinstance(name, str) and name in NAMED_MODELS else Path(name)
         try:
-            return cls(path, Manifest.model_validate_json((path / MANIFEST).read_bytes()))
+            manifest = (path / MANIFEST).is_file() and Manifest.model_validate_json((path / MANIFEST).read_bytes())
         except ValidationError as error:
             raise AffectoryError(
                 f"{path / MANIFEST} is damaged, or from a newer Affectory. Copy the model again, or upgrade."
             ) from error
+        folder = cls(path, manifest) if manifest else None
+        missing = [own for own in (folder.files if folder else FILES) if not (path / own).is_file()]
+        if missing or not folder:
+            raise AffectoryError(
+                f"{path} is not a model folder: it has no {missing[0]}. Name a folder made by `affectory train`."
+            )
+        return folder
+
+    @property
+    def files(self) -> list[str]:
+        """A model with an adapter runs in torch, and has no graph."""
+        return [name for name in FILES if name != GRAPH or not self.manifest.architecture.adapter]
 
     @cached_property
     def digest(self) -> str:
@@ -119,3 +131,8 @@ class ModelFolder:
 @cache
 def bundled_model() -> ModelFolder:
     return ModelFolder.open()
+
+
+@cache
+def large_model() -> ModelFolder:
+    return ModelFolder.open("large")

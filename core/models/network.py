@@ -1,18 +1,42 @@
 """An encoder, a pooling and heads, assembled."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import PreTrainedModel
 
 from ...values import DIMENSIONS
-from ..windows import Window
+from ..windows import Windows
 from .architecture import Architecture
 from .emd import EmdHead, EmdRegression, expectation, joint_probability, normalised
 from .kea import POOLINGS
+
+# cuDNN's attention is left out: it makes a plan for each new shape, and every batch has its own.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def encoding(device: torch.device, *, half: bool) -> Iterator[None]:
+    """What an encoder runs in. `half` is bfloat16."""
+    with torch.autocast(device.type, torch.bfloat16, enabled=half), sdpa_kernel(_ATTENTION):
+        yield
+
+
+def depth_of(name: str) -> int:
+    """Of a part of the encoder: 0 for the embeddings, and from 1 for the layers."""
+    layer = re.search(r"\.(\d+)\.", name)
+    return int(layer[1]) + 1 if layer else 0
 
 
 class Batch(NamedTuple):
@@ -21,13 +45,8 @@ class Batch(NamedTuple):
     knowledge: Tensor
 
     @classmethod
-    def of(cls, windows: Sequence[Window], padding_id: int, device: torch.device) -> "Batch":
-        lengths = np.array([len(window.ids) for window in windows])
-        mask = np.arange(lengths.max()) < lengths[:, None]
-        ids = np.full(mask.shape, padding_id)
-        ids[mask] = np.concatenate([window.ids for window in windows])
-        knowledge = np.stack([window.knowledge for window in windows])
-        return cls(*(torch.from_numpy(array).to(device) for array in (ids, mask, knowledge)))
+    def of(cls, windows: Windows, padding_id: int, device: torch.device) -> "Batch":
+        return cls(*(torch.from_numpy(array).to(device) for array in windows.padded(padding_id)))
 
 
 class HeadOutputs(NamedTuple):
@@ -71,6 +90,16 @@ class Network(nn.Module):
         self.regression = dense(len(DIMENSIONS)) if "regression" in heads else None
         self.emd_regression = EmdRegression(coordinates) if "emd-regression" in heads else None
 
+    def owns(self, name: str) -> bool:
+        """Whether this part is trained and stored, which the encoder under an adapter is not."""
+        return not (self.architecture.adapter and name.startswith("encoder.")) or ".lora_" in name
+
+    def own_state(self) -> dict[str, Tensor]:
+        return {name: value for name, value in self.state_dict().items() if self.owns(name)}
+
+    def load_own_state(self, state: dict[str, Tensor]) -> None:
+        self.load_state_dict({name: value for name, value in self.state_dict().items() if not self.owns(name)} | state)
+
     def heads(self, hidden: Tensor, mask: Tensor, knowledge: Tensor) -> HeadOutputs:
         embedding, attention = masked_mean(hidden, mask), hidden[:, :0, 0]
         if self.kea:
@@ -86,7 +115,7 @@ class Network(nn.Module):
 
     def forward(self, batch: Batch, *, half: bool = False) -> HeadOutputs:
         """With `half` the encoder runs in bfloat16. The heads never do: it would round a rating."""
-        with torch.autocast(batch.ids.device.type, torch.bfloat16, enabled=half):
+        with encoding(batch.ids.device, half=half):
             hidden = self.encoder(input_ids=batch.ids, attention_mask=batch.mask).last_hidden_state
         return self.heads(hidden.float(), batch.mask, batch.knowledge)
 

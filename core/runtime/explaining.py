@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...values import Floats
-from .cpu import CpuRuntime
 from .predictor import Predictor
 
 _WORD_OR_SIGNS = re.compile(r"\w+(?:['’]\w+)*|[^\w\s]+")
@@ -31,15 +30,17 @@ def words_of(text: str) -> list[str]:
 def attention_of(predictor: Predictor, text: str) -> Attention | None:
     """None for a model without KEA."""
     runtime, windower = predictor.runtime, predictor.windower
-    if not isinstance(runtime, CpuRuntime) or not predictor.folder.manifest.architecture.pooling.startswith("kea"):
+    if not predictor.folder.manifest.architecture.pooling.startswith("kea"):
         return None
     # A line break would add a separator to a dialogue.
     text = " ".join(text.splitlines()) if predictor.folder.manifest.architecture.dialogues else text
     windows, (spelt, ends) = windower.windows([text]), windower.token_ends(text)
-    total = sum(len(window.ids) for window in windows)
-    weights = [runtime.attention(window) * len(window.ids) / total for window in windows]
-    on_tokens = np.concatenate([own[windower.text_span(window)] for own, window in zip(weights, windows, strict=True)])
-    on_lexicon = np.sum([own[len(window.ids) :] for own, window in zip(weights, windows, strict=True)], axis=0)
+    weights = [
+        (own * length / windows.lengths.sum(), length)
+        for own, length in zip(runtime.attention(windows), windows.lengths, strict=True)
+    ]
+    on_tokens = np.concatenate([own[windower.text_span(length)] for own, length in weights])
+    on_lexicon = np.sum([own[length:] for own, length in weights], axis=0)
     words = list(_WORD_OR_SIGNS.finditer(spelt))
     owners = np.searchsorted([word.end() for word in words], ends).clip(max=max(len(words) - 1, 0))
     on_words = np.bincount(owners, on_tokens, len(words))[: len(words)].astype(float)

@@ -16,6 +16,7 @@ from .predictor import Predictor, open_runtime
 WORDS_A_TEXT = 5
 WORD_FRAME = "I feel {}."
 NEAR_SHARE = 0.5
+TEXTS_IN_CACHE = 256
 SHARPNESS = 20
 """Of the softmax that turns cosines into scores. It was chosen on dev splits."""
 
@@ -113,7 +114,17 @@ class Namer:
 
     def nearest_words(self, encodings: Encodings) -> list[list[str]]:
         """Of the words that the model places near the text in VAD space, those closest to it in meaning."""
-        distances = np.square(self._word_points).sum(1) - 2 * encodings.vad @ self._word_points.T
-        near = ~(distances > np.quantile(distances, NEAR_SHARE, axis=1, keepdims=True))
-        cosines = self._directions(encodings.embeddings) @ self._word_directions.T
-        return self._words[np.argsort(np.where(near, -cosines, 2), axis=1)[:, :WORDS_A_TEXT]].tolist()
+        starts = range(0, len(encodings.vad), TEXTS_IN_CACHE)
+        parts = (slice(start, start + TEXTS_IN_CACHE) for start in starts)
+        return [words for own in parts for words in self._nearest(encodings.vad[own], encodings.embeddings[own])]
+
+    def _nearest(self, vad: Floats, embeddings: Floats) -> list[list[str]]:
+        distances = np.square(self._word_points).sum(1) - 2 * vad @ self._word_points.T
+        last_near = int(NEAR_SHARE * (len(self._words) - 1))
+        likeness = (embeddings - self._centre) @ self._word_directions.T
+        likeness[distances > np.partition(distances, last_near, axis=1)[:, last_near, None]] = -1e9
+        rows, best = np.arange(len(vad)), []
+        for _ in self._words[:WORDS_A_TEXT]:
+            best.append(likeness.argmax(1))
+            likeness[rows, best[-1]] = -np.inf
+        return self._words[np.transpose(best)].tolist()

@@ -33,6 +33,8 @@ class Corpus:
     multi_label: bool = True
     dialogues: bool = False
     """Whether each line of a text is a turn."""
+    embeddings: Floats | None = None
+    """A teacher's, where it has labelled the texts. The votes are then its probabilities."""
 
     @classmethod
     def of_ratings(cls, table: pd.DataFrame) -> Corpus:
@@ -45,7 +47,11 @@ class Corpus:
         return cls(list(texts), vad, tuple(named.columns), named.to_numpy(np.float32), multi_label)
 
     def take(self, rows: NDArray[np.intp]) -> Corpus:
-        return replace(self, texts=[self.texts[row] for row in rows], vad=self.vad[rows], votes=self.votes[rows])
+        texts, embeddings = (
+            [self.texts[row] for row in rows],
+            None if self.embeddings is None else self.embeddings[rows],
+        )
+        return replace(self, texts=texts, vad=self.vad[rows], votes=self.votes[rows], embeddings=embeddings)
 
     def checksum(self) -> str:
         return hashlib.sha256("\n".join(self.texts).encode() + self.vad.tobytes() + self.votes.tobytes()).hexdigest()
@@ -140,6 +146,19 @@ def _vader(name: str) -> Callable[[Path, Split], Corpus]:
     return lambda data, split: Corpus.of_ratings(_table(data / "vader" / name))
 
 
+def _xed(data: Path, split: Split) -> Corpus:
+    files = {"en-annotated.tsv": ["text", "labels"], "neu_en.txt": ["labels", "text"]}
+    table = pd.concat(
+        _table(data / "xed" / name, sep="\t", names=columns, usecols=[0, 1], quoting=csv.QUOTE_NONE)
+        for name, columns in files.items()
+    ).query("text != ''")
+    named = table["labels"].astype(str).str.replace(" ", "").str.get_dummies(",")
+    emotions = ("anger", "anticipation", "disgust", "fear", "joy", "sadness", "surprise", "trust", "neutral")
+    votes = named.reindex(columns=list("123456789"), fill_value=0).set_axis(emotions, axis=1)
+    # One of the files has a space before each punctuation mark.
+    return Corpus.of_labels(table["text"].str.replace(r" (?=[.,!?])", "", regex=True), votes)
+
+
 def _feelings(data: Path, split: Split) -> Corpus:
     return Corpus.of_ratings(feeling_sentences(split))
 
@@ -159,6 +178,7 @@ SOURCES = {
     "diaries": Source(_diaries, ("train", "test"), "SemEval-2026 Task 2", "the site of SemEval-2026 Task 2"),
     "movies": Source(_vader("movies.csv"), ("train",), *_VADER),
     "editorials": Source(_vader("editorials.csv"), ("test",), *_VADER),
+    "xed": Source(_xed, ("train",), "Öhman et al. 2020", "github.com/Helsinki-NLP/XED"),
     "feelings": Source(_feelings, _ALL, "model-labelled sentences written for Affectory", "Affectory's repository"),
 }
 
@@ -167,10 +187,14 @@ def data_folder(data: Path | None) -> Path:
     return data or Path(os.environ.get("AFFECTORY_DATA", "."))
 
 
-def load_corpus(name: str, split: Split, data: Path | None = None) -> Corpus:
+def source_named(name: str) -> Source:
     if name not in SOURCES:
         raise AffectoryError(f"There is no corpus called {name!r}. Choose one of: {', '.join(SOURCES)}.")
-    source = SOURCES[name]
+    return SOURCES[name]
+
+
+def load_corpus(name: str, split: Split, data: Path | None = None) -> Corpus:
+    source = source_named(name)
     if split not in source.splits:
         raise AffectoryError(f"{name} has no {split} split. Use {' or '.join(source.splits)}.")
     try:

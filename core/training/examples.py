@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...values import Floats
-from ..windows import Window, Windower
+from ..windows import Windower, Windows
 from .corpora import Corpus
 from .recipe import Diet
 
@@ -18,14 +18,16 @@ BATCHES_SORTED_TOGETHER = 50
 class Examples:
     """A row for each window. Targets are NaN where the window's corpus does not give them."""
 
-    windows: list[Window]
+    windows: Windows
     vad: Floats
     votes: Floats
     weights: Floats
+    embeddings: Floats
+    """A teacher's. Without one there are no columns."""
 
     def batches(self, size: int, random: np.random.Generator) -> list[NDArray[np.intp]]:
         """One epoch, shuffled. Windows of like length share a batch, which saves most of the padding."""
-        lengths = np.array([len(window.ids) for window in self.windows])
+        lengths = self.windows.lengths
         shuffled, span = random.permutation(len(lengths)), size * BATCHES_SORTED_TOGETHER
         order = shuffled[np.lexsort((lengths[shuffled], np.arange(len(shuffled)) // span))]
         return [order[start : start + size] for start in random.permutation(np.arange(0, len(order), size))]
@@ -34,13 +36,18 @@ class Examples:
 def make_examples(
     diets: Mapping[str, Diet], corpora: Mapping[str, Corpus], emotions: Sequence[str], windower: Windower
 ) -> Examples:
-    windows, vad, votes, weights = [], [], [], []
+    windows = windower.windows([text for name in diets for text in corpora[name].texts])
+    width = max(taught.shape[1] if (taught := corpora[name].embeddings) is not None else 0 for name in diets)
+    chosen, vad, votes, weights, embeddings, first = [], [], [], [], [], 0
     for name, diet in diets.items():
         corpus = corpora[name]
-        own = windower.windows(corpus.texts) * diet.repeats
-        texts = [window.text for window in own]
-        windows += own
+        own = np.tile(np.arange(*np.searchsorted(windows.texts, [first, first + len(corpus.texts)])), diet.repeats)
+        texts = windows.texts[own] - first
+        first += len(corpus.texts)
+        chosen.append(own)
         vad.append(diet.to_unit(corpus.vad[texts]))
         votes.append(corpus.votes[texts] if corpus.emotions else np.full((len(own), len(emotions)), np.nan))
         weights.append(np.full(len(own), diet.weight))
-    return Examples(windows, *(np.concatenate(parts, dtype=np.float32) for parts in (vad, votes, weights)))
+        embeddings.append(np.full((len(own), width), np.nan) if corpus.embeddings is None else corpus.embeddings[texts])
+    targets = (np.concatenate(parts, dtype=np.float32) for parts in (vad, votes, weights, embeddings))
+    return Examples(windows.take(np.concatenate(chosen)), *targets)

@@ -121,6 +121,8 @@ def fine_tune(
     dev = dev if np.nansum(train.votes) else replace(dev, emotions=())
     train = _kept_as_it_is(train, base, readings)
     network = _new_heads(base, train, readings)
+    # Fewer bits would round much of a short training away.
+    network.architecture = network.architecture.model_copy(update={"weight_bits": 8})
     examples, held_out = (make_examples(_VERDICTS, {"verdicts": own}, train.emotions, windower) for own in (train, dev))
 
     output.mkdir(parents=True, exist_ok=True)
@@ -142,7 +144,9 @@ def fine_tune(
         "versions": package_versions(),
     }
     changes = {
+        "format": 2,
         "name": "fine-tuned",
+        "architecture": network.architecture,
         "calibration": Calibration(),
         "thresholds": {name: base.manifest.thresholds.get(name, NEW_THRESHOLD) for name in train.emotions},
         "adaptation": Adaptation(),
@@ -151,4 +155,4 @@ def fine_tune(
         "training": record,
     }
     tokenizer, manifest = Tokenizer.from_file(str(base.path / TOKENIZER)), base.manifest.model_copy(update=changes)
-    return write_model(output, network, tokenizer, base.lexicon, manifest)
+    return write_model(output, network, tokenizer, base.lexicon, manifest, device)

@@ -17,9 +17,8 @@ from ..models.folder import LEXICON, MANIFEST, TOKENIZER, WEIGHTS, WORDS, Calibr
 from ..models.graph import write_graph
 from ..models.network import Network
 from ..models.weights import quantise
-from ..runtime.cpu import CpuRuntime
 from ..runtime.naming import WORD_FRAME
-from ..runtime.predictor import Predictor, Readings
+from ..runtime.predictor import Predictor, Readings, open_runtime
 from .corpora import Corpus
 from .feelings import NEUTRAL
 
@@ -65,6 +64,7 @@ def write_model(
     tokenizer: Tokenizer,
     lexicon: Lexicon,
     manifest: Manifest,
+    device: str,
     *,
     emotions_dev: Corpus | None = None,
     shared_threshold: bool = False,
@@ -73,12 +73,13 @@ def write_model(
     """`levels_dev` is rated on the unit range. The manifest comes last, so a folder that has one is whole."""
     state = quantise(network)
     (path / WEIGHTS).write_bytes(safetensors.torch.save(state))
-    write_graph(network, state, path, len(lexicon.dimensions))
+    if not manifest.architecture.adapter:
+        write_graph(network, state, path, len(lexicon.dimensions))
     tokenizer.save(str(path / TOKENIZER), pretty=False)
     lexicon.save(path / LEXICON)
 
     draft = ModelFolder(path, manifest)
-    predictor = Predictor(draft, CpuRuntime(draft))
+    predictor = Predictor(draft, open_runtime(draft, device))
     calibration, thresholds = manifest.calibration, manifest.thresholds
     if emotions_dev:
         fitted = fit_thresholds(

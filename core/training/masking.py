@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from transformers import DataCollatorForLanguageModeling, PreTrainedModel, PreTrainedTokenizerBase
 
-from ..models.network import Batch
+from ..models.network import Batch, encoding
 
 
 class MaskedWords:
@@ -24,5 +24,5 @@ class MaskedWords:
         ids, hidden_words = self._collator.torch_mask_tokens(batch.ids.cpu().clone())
         if (hidden_words < 0).all():
             return torch.zeros((), device=device)
-        with torch.autocast(device.type, torch.bfloat16, enabled=half):
+        with encoding(device, half=half):
             return self._model(input_ids=ids.to(device), attention_mask=batch.mask, labels=hidden_words.to(device)).loss

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError, model_validator
 
 from ...values import AffectoryError, Floats
 from ..lexicon.shelf import BUILT_IN_NAME
@@ -39,6 +39,10 @@ class LossWeights(Settings):
     mlm: float = 0.0
     classifier: float = 10.0
     positive: float = 2.0
+    temperature: PositiveFloat = 1.0
+    """Softens a teacher's probabilities and the classifier's alike, where a text has several labels."""
+    likeness: float = 0.0
+    """Of the difference between the embeddings' cosines and a teacher's."""
     regression: float | Triple = 16.0
     absolute: float | Triple = 0.0
     """Of the regression head's squared and absolute error, for all dimensions or for each."""
@@ -76,12 +80,33 @@ class Stopping(Settings):
     patience: PositiveInt = 2
 
 
+class Teacher(Settings):
+    """A model whose labels of the corpora's texts, and of variants of them, are the corpus `lessons`."""
+
+    model: str
+    variants: dict[str, NonNegativeInt] = Field(min_length=1)
+    """For each corpus, how many are drawn from each text."""
+    varied_by: str = "FacebookAI/roberta-large"
+    """A masked language model."""
+
+
+class Narrowing(Settings):
+    """What is kept of the encoder."""
+
+    layers: tuple[NonNegativeInt, ...] | None = Field(default=None, min_length=1)
+    feed_forward: PositiveInt | None = None
+
+
 class Recipe(Settings):
     name: str = Field(pattern=r"^[\w.-]+$")
     seed: int = Field(default=0, ge=0)
     after: "Recipe | None" = None
     """Trained first. This one goes on from its weights."""
+    teacher: Teacher | None = None
+    unseen: tuple[str, ...] = ()
+    """Corpora whose dev and test texts are taken out of everything that is trained on."""
     pretrained: bool = True
+    narrowing: Narrowing | None = None
     dropout: float | None = Field(default=None, ge=0, lt=1)
     lexicon: str = BUILT_IN_NAME
     shuffle_lexicon: bool = False
@@ -116,6 +141,8 @@ class Variation(Settings):
     seed: int | None = None
     share: float | None = None
     epochs: int | None = None
+    changes: dict[str, Any] = Field(default_factory=dict)
+    """Any other settings, as a recipe that extends this one would give them."""
 
 
 def shipped_recipes() -> dict[str, Path]:
@@ -151,11 +178,11 @@ def _read(name_or_path: str, within: tuple[Path, ...]) -> tuple[Path, dict[str, 
 def _varied(name_or_path: str, variation: Variation, within: tuple[Path, ...] = ()) -> dict[str, Any]:
     path, own = _read(name_or_path, within)
     small, corpus = own.pop("small", {}), own.pop("corpus", None)
-    own = _merged(own, small if variation.small else {})
+    own = _merged(_merged(own, small if variation.small else {}), variation.changes)
     own |= variation.model_dump(include={"lexicon", "seed", "share"}, exclude_none=True)
     own = _merged(own, {"network": {"encoder": variation.encoder}} if variation.encoder else {})
     if "after" in own:
-        first = variation.model_copy(update={"share": None, "epochs": None, "seed": own.get("seed")})
+        first = variation.model_copy(update={"share": None, "epochs": None, "changes": {}, "seed": own.get("seed")})
         own["after"] = _varied(str(own["after"]), first, (*within, path))
     elif variation.corpus and not corpus:
         raise AffectoryError(f"{path.name} names its corpora stage by stage, so it takes no --corpus.")

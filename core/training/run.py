@@ -14,19 +14,23 @@ from ...values import AffectoryError, Floats, Progress
 from ..lexicon.placing import label_coordinates
 from ..lexicon.shelf import open_lexicon
 from ..models.folder import MANIFEST, Calibration, Manifest, ModelFolder
+from ..models.network import Batch
 from ..runtime.devices import choose_device
 from ..runtime.naming import named_emotions
 from ..statistics import f1_of_each
 from ..windows import Windower
-from .corpora import Corpus, Split
+from .corpora import Corpus, Split, source_named
 from .encoders import starting_network
 from .examples import Examples, make_examples
 from .finish import package_versions, refuse_finished, write_model
+from .lessons import LESSONS, lessons_of
+from .narrowing import narrow
 from .recipe import Recipe
 from .stopping import EarlyStopping
 from .trainer import Trainer
 
 Corpora = Callable[[str, Split], Corpus]
+NARROWING_SAMPLE = 256
 
 
 def trained_once(recipe: Recipe, runs: Path, load: Corpora, device: str, progress: Progress) -> ModelFolder:
@@ -47,7 +51,8 @@ def run_recipe(
     refuse_finished(output)
     lexicon, last = open_lexicon(recipe.lexicon), recipe.stages[-1]
     diets = {name: diet for stage in recipe.stages for name, diet in stage.corpora.items()}
-    corpora = {name: _drawn(load(name, "train"), recipe) for name in diets}
+    device = choose_device(device)
+    corpora = _training_corpora(recipe, list(diets), load, output.parent, device, progress)
     labelled = _labelled(recipe, corpora)
     dev = {name: load(name, "dev") for name in last.corpora} if recipe.stopping else {}
     levels_dev = None
@@ -62,13 +67,19 @@ def run_recipe(
     if labelled:
         emotions = corpora[labelled].emotions
     fixed = recipe.finish.thresholds if isinstance(recipe.finish.thresholds, float) else None
-    emotions_dev = load(labelled, "dev") if labelled and architecture.multi_label and not fixed else None
+    emotions_dev = None
+    if labelled and architecture.multi_label and not fixed:
+        emotions_dev = _emotions_dev(recipe, labelled, emotions, load)
 
     torch.manual_seed(recipe.seed)
     lexicon = lexicon.shuffled(recipe.seed) if recipe.shuffle_lexicon else lexicon
     start = starting_network(recipe, architecture, _coordinates(recipe, emotions), lexicon, earlier)
     windower = Windower(start.tokenizer, lexicon, architecture)
     stages = [(stage, make_examples(stage.corpora, corpora, emotions, windower)) for stage in recipe.stages]
+    if recipe.narrowing:
+        examples = stages[0][1]
+        sample = examples.windows.take(np.random.default_rng(0).permutation(len(examples.windows))[:NARROWING_SAMPLE])
+        narrow(start.network.encoder, recipe.narrowing, Batch.of(sample, start.network.padding_id, torch.device("cpu")))
 
     checksums = {name: corpus.checksum() for name, corpus in corpora.items()}
     checksums["lexicon"] = hashlib.sha256(lexicon.points.tobytes()).hexdigest()
@@ -76,7 +87,7 @@ def run_recipe(
     run = hashlib.sha256((recipe.model_dump_json(exclude={"finish"}) + str(checksums)).encode()).hexdigest()[:12]
     output.mkdir(parents=True, exist_ok=True)
     checkpoint = output / f"checkpoint-{run}.safetensors"
-    trainer = Trainer(start.network, torch.device(choose_device(device)), recipe.seed, checkpoint, start.masked)
+    trainer = Trainer(start.network, torch.device(device), recipe.seed, checkpoint, start.masked)
     stopping = None
     if recipe.stopping:
         held_out = make_examples(last.corpora, dev, emotions, windower)
@@ -93,17 +104,19 @@ def run_recipe(
 
     manifest = Manifest(
         name=recipe.name,
-        architecture=architecture,
+        architecture=start.network.architecture,
         calibration=Calibration(emd_share=recipe.finish.emd_share),
         thresholds=dict.fromkeys(emotions, fixed or 0.5),
         learnt_texts=learnt_texts,
         encoder_config=start.network.encoder.config.to_diff_dict(),
+        encoder_revision=start.revision,
         training={
             "recipe": recipe.model_dump(mode="json"),
             "masked_language_loss": bool(start.masked),
             "losses": stopping.keep_best() if stopping else [],
             "corpora_sha256": checksums,
             "versions": package_versions(),
+            "device": "CPU" if device == "cpu" else torch.cuda.get_device_name(device),
         },
     )
     return write_model(
@@ -112,10 +125,32 @@ def run_recipe(
         start.tokenizer,
         lexicon,
         manifest,
+        device,
         emotions_dev=emotions_dev,
         shared_threshold=recipe.finish.thresholds == "shared",
         levels_dev=levels_dev,
     )
+
+
+def _training_corpora(
+    recipe: Recipe, names: list[str], load: Corpora, kept_in: Path, device: str, progress: Progress
+) -> dict[str, Corpus]:
+    def plain(text: str) -> str:
+        return "".join(text.casefold().split())
+
+    held_out = [load(name, split) for name in recipe.unseen for split in source_named(name).splits if split != "train"]
+    forbidden = {plain(text) for corpus in held_out for text in corpus.texts}
+
+    def allowed(corpus: Corpus) -> Corpus:
+        return corpus.take(np.flatnonzero([plain(text) not in forbidden for text in corpus.texts]))
+
+    def read(name: str) -> Corpus:
+        if name != LESSONS or not recipe.teacher:
+            return allowed(load(name, "train"))
+        originals = {own: allowed(load(own, "train")) for own in recipe.teacher.variants}
+        return allowed(lessons_of(recipe.teacher, originals, kept_in, device, progress))
+
+    return {name: _drawn(read(name), recipe) for name in names}
 
 
 def _drawn(corpus: Corpus, recipe: Recipe) -> Corpus:
@@ -131,13 +166,24 @@ def _labelled(recipe: Recipe, corpora: Mapping[str, Corpus]) -> str | None:
     for head in recipe.network.heads:
         needs_emotions = "regression" not in head
         inherited = recipe.after and head in recipe.after.network.heads
-        if not inherited and not any(bool(corpus.emotions) == needs_emotions for corpus in corpora.values()):
+        taught = (bool(own.emotions) if needs_emotions else not np.isnan(own.vad).all() for own in corpora.values())
+        if not inherited and not any(taught):
             lacking = "emotion labels" if needs_emotions else "VAD ratings"
             raise AffectoryError(f"The {head} head needs a corpus with {lacking}. Add one, or remove the head.")
     labelled = next((name for name, corpus in corpora.items() if corpus.emotions), None)
     if labelled and recipe.network.heads == ("regression",):
         raise AffectoryError(f"No head learns the emotions of {labelled}. Add emd or classifier, or leave it out.")
     return labelled
+
+
+def _emotions_dev(recipe: Recipe, labelled: str, emotions: tuple[str, ...], load: Corpora) -> Corpus:
+    """Lessons have no dev split, so a corpus that they were made from stands in."""
+    if labelled != LESSONS or not recipe.teacher:
+        return load(labelled, "dev")
+    for name in recipe.teacher.variants:
+        if "dev" in source_named(name).splits and (dev := load(name, "dev")).emotions == emotions:
+            return dev
+    raise AffectoryError("No corpus has the teacher's emotions and a dev split. Give finish.thresholds a number.")
 
 
 def _coordinates(recipe: Recipe, emotions: tuple[str, ...]) -> Floats:

@@ -34,7 +34,7 @@ class EarlyStopping:
         epochs.pop(str(step), None)
         partial = self.best.with_suffix(".partial")
         if all(loss < other for _, other in epochs.values()):
-            save_file(self.network.state_dict(), partial)
+            save_file(self.network.own_state(), partial)
             partial.replace(self.best)
         epochs[str(step)] = (training_loss, loss)
         partial.write_text(json.dumps(epochs))
@@ -45,5 +45,5 @@ class EarlyStopping:
         return len(curve) - 1 - int(np.argmin([held for _, held in curve])) < self.patience
 
     def keep_best(self) -> Curve:
-        self.network.load_state_dict(load_file(self.best))
+        self.network.load_own_state(load_file(self.best))
         return list(self.epochs().values())

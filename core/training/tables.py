@@ -3,7 +3,9 @@
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import Field
 
 from ...values import AffectoryError
 from ..models.architecture import Settings
@@ -18,7 +20,8 @@ class Row(Settings):
     encoder: str | None = None
     """Such a row is about that encoder, and so has no run with the small one."""
     share: float | None = None
-    small_epochs: int | None = None
+    small: dict[str, Any] = Field(default_factory=dict)
+    """What the row changes in its recipe's small settings."""
     tested_on: str
     naming: Literal["model", "lexicon", "stretched"] = "model"
     """The last two rank the labels by their distance in VAD space, as it is or after Park et al.'s min-max."""

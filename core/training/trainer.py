@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,7 +15,7 @@ from torch.nn import functional
 
 from ...values import Floats, Progress
 from ..models.emd import cross_entropy, emd_loss
-from ..models.network import Batch, HeadOutputs, Network
+from ..models.network import Batch, HeadOutputs, Network, depth_of, has_fast_bfloat16
 from .examples import Examples
 from .masking import MaskedWords
 from .recipe import LossWeights, Stage
@@ -24,10 +23,15 @@ from .recipe import LossWeights, Stage
 SECONDS_BETWEEN_CHECKPOINTS = 120
 
 
-def has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+def _cosines(embeddings: Tensor) -> Tensor:
+    directions = functional.normalize(embeddings - embeddings.mean(0), dim=1)
+    return directions @ directions.T
+
+
+def likeness_losses(own: Tensor, teachers: Tensor) -> Tensor:
+    """Windows should be as alike as the teacher finds them (Tung & Mori 2019), which needs no common width."""
+    taught = ~teachers.isnan().any(1)
+    return ((_cosines(own) - _cosines(teachers.nan_to_num())).square() * taught).mean(1) * taught
 
 
 def window_losses(network: Network, outputs: HeadOutputs, vad: Tensor, votes: Tensor, weights: LossWeights) -> Tensor:
@@ -42,8 +46,9 @@ def window_losses(network: Network, outputs: HeadOutputs, vad: Tensor, votes: Te
     if outputs.logits is not None:
         if multi_label:
             positive = votes.new_tensor(weights.positive)
+            softened = votes if weights.temperature == 1 else (votes.logit() / weights.temperature).sigmoid()
             each = functional.binary_cross_entropy_with_logits(
-                outputs.logits, votes, pos_weight=positive, reduction="none"
+                outputs.logits / weights.temperature, softened, pos_weight=positive, reduction="none"
             )
             entropy = each.mean(-1)
         else:
@@ -113,7 +118,7 @@ class Trainer:
     def _optimizer(self, stage: Stage, moments: dict[int, dict[str, Tensor]]) -> torch.optim.Optimizer:
         network = self.network
         for name, value in network.named_parameters():
-            value.requires_grad_(_learns(name, stage))
+            value.requires_grad_(network.owns(name) and _learns(name, stage))
         heads = [value for name, value in network.named_parameters() if not name.startswith("encoder.")]
         groups = [{"params": list(network.encoder.parameters())}, {"params": heads}]
         optimizer = torch.optim.AdamW(groups, weight_decay=stage.weight_decay, fused=True)
@@ -123,13 +128,14 @@ class Trainer:
     def _losses(self, weights: LossWeights, examples: Examples, rows: np.ndarray, noted: list[Tensor]) -> Tensor:
         """A batch's mean loss. Each window's is added to `noted`."""
         network, device = self.network, self._device
-        batch = Batch.of([examples.windows[row] for row in rows], network.padding_id, device)
-        vad, votes, importance = (
-            torch.from_numpy(values[rows]).to(device) for values in (examples.vad, examples.votes, examples.weights)
-        )
-        losses = (
-            window_losses(network, network(batch, half=has_fast_bfloat16(device)), vad, votes, weights) * importance
-        )
+        batch = Batch.of(examples.windows.take(rows), network.padding_id, device)
+        targets = (examples.vad, examples.votes, examples.weights, examples.embeddings)
+        vad, votes, importance, embeddings = (torch.from_numpy(values[rows]).to(device) for values in targets)
+        outputs = network(batch, half=has_fast_bfloat16(device))
+        losses = window_losses(network, outputs, vad, votes, weights)
+        if embeddings.shape[1]:
+            losses = losses + weights.likeness * likeness_losses(outputs.embedding, embeddings)
+        losses = losses * importance
         noted.append(losses.detach())
         if self._masked and weights.mlm and network.training:
             return losses.mean() + weights.mlm * self._masked.loss(batch, half=has_fast_bfloat16(device))
@@ -150,13 +156,13 @@ class Trainer:
         """Of the emotions, for each held-out window, in the middle of training."""
         network, found = self.network.eval(), np.zeros_like(examples.votes)
         for rows in examples.batches(16, np.random.default_rng(0)):
-            batch = Batch.of([examples.windows[row] for row in rows], network.padding_id, self._device)
+            batch = Batch.of(examples.windows.take(rows), network.padding_id, self._device)
             found[rows] = network.readings(network(batch))[:, 6 : 6 + found.shape[1]].cpu().numpy()
         network.train()
         return found
 
     def _save(self, done: int, optimizer: torch.optim.Optimizer) -> None:
-        tensors = {f"network/{name}": value for name, value in self.network.state_dict().items()}
+        tensors = {f"network/{name}": value for name, value in self.network.own_state().items()}
         for index, state in optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": value for name, value in state.items()}
         partial = self._checkpoint.with_suffix(".partial")
@@ -171,21 +177,15 @@ class Trainer:
         for key, value in load_file(self._checkpoint).items():
             owner, name = key.split("/")
             parts.setdefault(owner, {})[name] = value
-        self.network.load_state_dict(parts.pop("network"))
+        self.network.load_own_state(parts.pop("network"))
         with safe_open(self._checkpoint, "pt") as stored:
             return json.loads(stored.metadata()["done"]), {int(index): state for index, state in parts.items()}
-
-
-def _depth(parameter: str) -> int:
-    """0 for the embeddings, and from 1 for the layers."""
-    layer = re.search(r"\.(\d+)\.", parameter)
-    return int(layer[1]) + 1 if layer else 0
 
 
 def _learns(parameter: str, stage: Stage) -> bool:
     if stage.only_regression:
         return parameter.startswith(("regression.", "emd_regression."))
-    frozen = stage.frozen_layers is not None and _depth(parameter) <= stage.frozen_layers
+    frozen = stage.frozen_layers is not None and depth_of(parameter) <= stage.frozen_layers
     return not parameter.startswith("encoder.") or (stage.encoder_rate > 0 and not frozen)
 
 

@@ -14,7 +14,6 @@ from .tables import items, prelabels, queue, versions
 from .versions import Version
 
 FIRST_BATCH = 32
-LARGEST_BATCH = 256
 ROWS_A_CHUNK = 10_000
 ROWS_BESIDE_ANNOTATORS = 2000
 
@@ -35,11 +34,11 @@ def ignore_language(connection: Connection, project: Project) -> None:
     connection.execute(items.update().where(project.owns(), items.c.other_language).values(other_language=False))
 
 
-def unlabelled_batches(database: Database, project: Project) -> Iterator[tuple[list[int], list[str]]]:
+def unlabelled_batches(database: Database, project: Project, largest: int) -> Iterator[tuple[list[int], list[str]]]:
     """Ids and texts: the queue in its order, then the rest. The first batch is small, so review starts soon."""
     queued = select(items.c.id, items.c.text, *IN_ORDER).join_from(queue, items, items.c.id == queue.c.item_id)
     rest = select(items.c.id, items.c.text, items.c.id.label("place"))
-    size = FIRST_BATCH
+    size, largest = min(FIRST_BATCH, largest), min(largest, ROWS_BESIDE_ANNOTATORS)
     for query, order in ((queued.where(project.owns(queue)), IN_ORDER), (rest.where(project.owns()), (items.c.id,))):
         following = query
         while True:
@@ -50,7 +49,7 @@ def unlabelled_batches(database: Database, project: Project) -> Iterator[tuple[l
                 break
             yield [row.id for row in rows], [row.text for row in rows]
             following = query.where(tuple_(*order) > tuple(rows[-1][2:]))
-            size = min(size * 2, LARGEST_BATCH)
+            size = min(size * 2, largest)
 
 
 class Encoded(NamedTuple):

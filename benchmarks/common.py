@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from affectory.core.training.corpora import load_corpus
-from affectory.workflows.projects import open_database, project_named
 
 # The benchmarks do what a user does with the tests' own helpers.
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -20,9 +19,14 @@ AFFECTORY = (sys.executable, "-m", "affectory")
 
 
 def distinct_sentences(count: int) -> list[str]:
-    """Dev and test texts of EmoBank and GoEmotions, shuffled. Past those, they come again with a number."""
+    """Dev and test texts of EmoBank and GoEmotions."""
     corpora = (load_corpus(name, split) for name in ("emobank", "goemotions") for split in ("dev", "test"))
-    texts = sorted({text for corpus in corpora for text in corpus.texts if text.strip()})
+    return distinct([text for corpus in corpora for text in corpus.texts], count)
+
+
+def distinct(given: Iterable[str], count: int) -> list[str]:
+    """Shuffled. Past the given texts, they come again with a number."""
+    texts = sorted({text for text in given if text.strip()})
     random.Random(0).shuffle(texts)
     return [texts[n % len(texts)] + (f" ({n // len(texts)})" if n >= len(texts) else "") for n in range(count)]
 
@@ -35,6 +39,8 @@ def scratch() -> Iterator[Path]:
 
 
 def generate_prelabels(name: str) -> None:
+    from affectory.workflows.projects import open_database, project_named
+
     project = project_named(open_database(), name)
     unit = "(random() & 65535) / 65536.0"
     with open_database().writing() as connection:

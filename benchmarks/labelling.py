@@ -1,108 +1,128 @@
-"""Pre-labelling against roberta-base in `transformers.pipeline` and in ONNX Runtime int8.
+"""Pre-labelling against roberta-base, on short posts and on long essays. Start-up is timed apart.
 
-Each baseline runs at the best of several batch sizes, on the first 1,000 of the same sentences.
-`--no-memory` leaves out the long run on 100,000 rows.
+`--device cuda` times a GPU, `--model large` the large model, and `--without project` leaves out what needs SQLAlchemy.
 """
 
+import argparse
 import sys
-from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
+import onnx
+import onnxruntime
 import pandas as pd
-import torch
-import transformers
-from common import AFFECTORY, distinct_sentences, print_table, process, scratch, seconds
+from baselines import best_rate, onnx_runners, pipeline_runners, usual_pipeline
+from common import AFFECTORY, distinct, print_table, process, scratch, seconds
 
 import affectory
 from affectory.core.runtime.cpu import usable_cores
+from affectory.core.training.corpora import data_folder, load_corpus
+from affectory.workflows.label import Labeller, load_labeller
 
-BASELINE = "FacebookAI/roberta-base"
-COUNT, BASELINE_COUNT, TRIAL_COUNT = 10_000, 1000, 192
-Runner = Callable[[Sequence[str]], object]
-
-
-def best_rate(runners: dict[str, Runner], texts: Sequence[str]) -> tuple[str, float]:
-    for run in runners.values():
-        run(texts[:8])
-    best = min(runners, key=lambda name: seconds(runners[name], texts[:TRIAL_COUNT]))
-    return best, BASELINE_COUNT / seconds(runners[best], texts[:BASELINE_COUNT])
+COUNTS = {
+    "cpu": {"posts": (12_000, 800), "essays": (600, 60)},
+    "cuda": {"posts": (200_000, 5000), "essays": (20_000, 1000)},
+}
+"""Of the texts for Affectory, and for a baseline."""
 
 
-def pipeline_runners(pipeline: transformers.Pipeline) -> dict[str, Runner]:
-    return {
-        f"batch {size}": lambda texts, size=size: pipeline(list(texts), batch_size=size) for size in (1, 4, 8, 16, 32)
-    }
+def texts_of(kind: str, count: int) -> list[str]:
+    """Reddit comments, or whole editorials."""
+    if kind == "posts":
+        return distinct(load_corpus("goemotions", "train").texts, count)
+    sentences = pd.read_csv(data_folder(None) / "vader/editorials.csv", keep_default_na=False, dtype=str)
+    return distinct(sentences.groupby(sentences["id"].str.split("_").str[0])["text"].agg(" ".join), count)
 
 
-def onnx_runners(pipeline: transformers.Pipeline, folder: Path) -> dict[str, Runner]:
-    """Batches are sorted by length, and one text a thread is tried too: the baseline gets every advantage."""
-    import onnxruntime
-    from onnxruntime.quantization import quantize_dynamic
-
-    names = ["input_ids", "attention_mask"]
-    example = pipeline.tokenizer(["one short text", "another"], padding=True, return_tensors="pt")
-    axes = {name: {0: "texts", 1: "tokens"} for name in names}
-    inputs = tuple(example[name] for name in names)
-    torch.onnx.export(pipeline.model, inputs, folder / "float.onnx", input_names=names, dynamic_axes=axes, dynamo=False)
-    quantize_dynamic(folder / "float.onnx", folder / "int8.onnx")
-
-    def runner(size: int, threads: int) -> Runner:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = usable_cores() // threads
-        session = onnxruntime.InferenceSession(folder / "int8.onnx", options)
-
-        def run(texts: Sequence[str]) -> object:
-            ordered = sorted(texts, key=len)
-            parts = (ordered[start : start + size] for start in range(0, len(ordered), size))
-            batches = [dict(pipeline.tokenizer(part, padding=True, return_tensors="np")) for part in parts]
-            with ThreadPoolExecutor(threads) as pool:
-                return list(pool.map(lambda batch: session.run(None, batch), batches))
-
-        return run
-
-    settings = [(size, threads) for size in (1, 8, 32) for threads in {1, usable_cores()}]
-    return {f"batch {size}, {threads} at a time": runner(size, threads) for size, threads in settings}
+def operations(labeller: Labeller, texts: list[str]) -> float:
+    """The encoder's multiplications and additions."""
+    config, lengths = labeller.folder.manifest.encoder_config, labeller.predictor.windower.windows(texts).lengths
+    a_token = config["hidden_size"] * (4 * config["hidden_size"] + 2 * config["intermediate_size"] + 2 * lengths)
+    return 2.0 * config["num_hidden_layers"] * (lengths * a_token).sum()
 
 
-def main() -> None:
-    transformers.logging.set_verbosity_error()
-    texts = distinct_sentences(100_000)
-    with scratch() as folder:
-
-        def command(name: str, count: int, *options: object) -> tuple[float, float]:
-            pd.DataFrame({"text": texts[:count]}).to_csv(folder / "in.csv", index=False)
-            return process(*AFFECTORY, name, folder / "in.csv", *options)
-
-        output = ("-o", folder / "out.csv")
-        command("label", 10, *output)
-        cold = min(command("label", 10, *output)[0] for _ in range(3))
-        importing = min(process(sys.executable, "-c", "import transformers.pipelines")[0] for _ in range(3))
-        ours = COUNT / (command("label", COUNT, *output)[0] - cold)
-        affectory.label(texts[:10])
-        in_python = COUNT / seconds(affectory.label, texts[:COUNT])
-        command("import", 10, "--project", "first")
-        start_up = command("import", 10, "--project", "small")[0]
-        in_project = COUNT / (command("import", COUNT, "--project", "large")[0] - start_up)
-
-        pipeline = transformers.pipeline("text-classification", BASELINE, device="cpu", model_kwargs={"num_labels": 28})
-        usual_setting, usual = best_rate(pipeline_runners(pipeline), texts)
-        int8_setting, int8 = best_rate(onnx_runners(pipeline, folder), texts)
-        rates = {
-            f"roberta-base, `transformers.pipeline` ({usual_setting})": usual,
-            f"roberta-base, ONNX Runtime int8 ({int8_setting})": int8,
-            "`affectory label`": ours,
-            "`affectory.label`": in_python,
-            "`affectory import`, with the job that the app runs": in_project,
-        }
-        rows = ([name, f"{rate:.0f}", f"{rate / usual:.1f}", f"{rate / int8:.1f}"] for name, rate in rates.items())
-        print_table(["Way", "Texts a second", "× pipeline", "× int8"], rows)
-        print(
-            f"\nTen texts from a cold process: {cold:.2f} s, {cold / importing:.2f} × `import transformers.pipelines`"
+def peak_operations(side: int = 768, repeats: int = 200) -> float:
+    """A second, when every core multiplies large int8 matrices."""
+    make, random = onnx.helper, np.random.default_rng(0)
+    weights = onnx.numpy_helper.from_array(random.integers(-63, 64, (side, side), np.int8), "b")
+    ends = [
+        [make.make_tensor_value_info(*own, (side, side))]
+        for own in (("a", onnx.TensorProto.UINT8), ("c", onnx.TensorProto.INT32))
+    ]
+    graph = make.make_graph([make.make_node("MatMulInteger", ["a", "b"], ["c"])], "peak", *ends, [weights])
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    model = make.make_model(graph, opset_imports=[make.make_opsetid("", 18)], ir_version=10)
+    session, given = (
+        onnxruntime.InferenceSession(model.SerializeToString(), options),
+        {"a": random.integers(0, 255, (side, side), np.uint8)},
+    )
+    with ThreadPoolExecutor(usable_cores()) as threads:
+        took = min(
+            seconds(lambda: list(threads.map(lambda _: session.run(None, given) and None, range(repeats))))
+            for _ in range(3)
         )
-        if "--no-memory" not in sys.argv:
-            print(f"Peak memory on {len(texts):,} rows: {command('label', len(texts), *output)[1]:.0f} MB")
+    return 2 * side**3 * repeats / took
+
+
+def main(asked: argparse.Namespace, folder: Path) -> None:
+    chosen, on_cpu = {"model": asked.model, "device": asked.device}, asked.device == "cpu"
+    labeller, pipeline = load_labeller(**chosen), usual_pipeline(asked.device)
+    baselines = {"`transformers.pipeline`": pipeline_runners(pipeline)}
+    if on_cpu:
+        baselines["ONNX Runtime int8"] = onnx_runners(pipeline, folder)
+
+    def command(name: str, texts: list[str], *options: object) -> tuple[float, float]:
+        pd.DataFrame({"text": texts}).to_csv(folder / "in.csv", index=False)
+        return process(*AFFECTORY, name, folder / "in.csv", "--model", asked.model, "--device", asked.device, *options)
+
+    few, output = texts_of("posts", 10), ("-o", folder / "out.csv")
+    cold = min(command("label", few, *output)[0] for _ in range(3 if on_cpu else 1))
+    for kind, (count, baseline_count) in COUNTS[asked.device].items():
+        texts = texts_of(kind, count // (1 if asked.model == "bundled" else 40 if on_cpu else 4))
+        rates = {}
+        for name, runners in baselines.items():
+            setting, rate = best_rate(runners, texts_of(kind, baseline_count))
+            rates[f"roberta-base, {name} ({setting})"] = rate
+        usual = list(rates.values())
+        labeller.encode(texts[: len(texts) // 20 + 1])
+        rates["The bare model"] = bare = len(texts) / seconds(labeller.encode, texts)
+        rates["`affectory.label`"] = len(texts) / seconds(affectory.label, texts, **chosen)
+        if "command" not in asked.without:
+            rates["`affectory label`"] = len(texts) / (command("label", texts, *output)[0] - cold)
+        if "project" not in asked.without:
+            start_up = min(command("import", few, "--project", f"{kind} {n}")[0] for n in range(2))
+            took = command("import", texts, "--project", kind)[0] - start_up
+            rates["`affectory import`, with the app's job"] = len(texts) / took
+        print_table(
+            [kind.title(), "Texts a second", *(f"× {name}" for name in baselines), "Of the bare model"],
+            (
+                [name, f"{rate:,.1f}", *(f"{rate / own:.1f}" for own in usual), f"{rate / bare:.0%}"]
+                for name, rate in rates.items()
+            ),
+        )
+        reached = operations(labeller, texts) / len(texts) * bare
+        words = np.mean([len(text.split()) for text in texts])
+        print(f"\n{words:.0f} words a text. {reached / 1e9:,.0f} G operations a second on the {labeller.device}.")
+        if on_cpu:
+            print(
+                f"That is {reached / (peak := peak_operations()):.0%} of its {peak / 1e9:.0f} on large int8 matrices."
+            )
+        else:
+            some = texts[: baseline_count // (10 if asked.model == "bundled" else 100)]
+            apart = 8 * np.abs(labeller.encode(some).vad - load_labeller(asked.model, "cpu").encode(some).vad)
+            print(f"Scale points from the CPU's results: {apart.mean():.3f} on average, {apart.max():.2f} at most.")
+    importing = process(sys.executable, "-c", "import transformers.pipelines")[0]
+    print(f"\nTen texts from a cold process: {cold:.2f} s, {cold / importing:.2f} × `import transformers.pipelines`")
+    if on_cpu and "memory" not in asked.without:
+        print(f"Peak memory on 100,000 rows: {command('label', texts_of('posts', 100_000), *output)[1]:.0f} MB")
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=list(COUNTS), default="cpu")
+    parser.add_argument("--model", default="bundled")
+    parser.add_argument("--without", nargs="*", choices=["command", "project", "memory"], default=[])
+    with scratch() as own:
+        main(parser.parse_args(), own)

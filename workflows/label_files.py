@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from ..storage.files import reading, writing
+from ..storage.files.plain import is_hidden
 from ..storage.files.table import Column, ReadOptions, names_beside
 from ..values import AffectoryError, Progress, counted, untrained_note
 from . import layouts
@@ -29,15 +31,9 @@ def _files_of(source: Path, output: Path) -> list[Route]:
         return [Route(source, output / _output_name(Path(source.name)))]
     if source.resolve().is_relative_to(output.resolve()):
         raise AffectoryError(f"{output} holds the files to be labelled. Name another folder with -o.")
-    names = [
-        path.relative_to(source)
-        for path in sorted(source.rglob("*"))
-        if path.suffix.lower() in reading.ENDINGS and path.is_file() and output.resolve() not in path.resolve().parents
-    ]
-    # Hidden files, and the lock files of an open workbook.
-    if not (
-        names := [name for name in names if not any(part.startswith((".", "~$", "__MACOSX")) for part in name.parts)]
-    ):
+    found = (path for path in sorted(source.rglob("*")) if path.suffix.lower() in reading.ENDINGS and path.is_file())
+    names = [path.relative_to(source) for path in found if output.resolve() not in path.resolve().parents]
+    if not (names := list(filterfalse(is_hidden, names))):
         raise AffectoryError(f"{source} has no file to label. Their endings are: {', '.join(reading.ENDINGS)}.")
     return [Route(source / name, output / _output_name(name)) for name in names]
 

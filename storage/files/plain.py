@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 
 from ...values import MAX_TEXT_LENGTH, AffectoryError, counted
@@ -20,10 +20,15 @@ def lines_table(name: str, lines: Callable[[], Iterable[str]]) -> Table:
     return Table(name, [Column("text")], rows)
 
 
+def is_hidden(path: PurePath) -> bool:
+    """Or left behind by macOS's archiver, or by an open Office file."""
+    return any(part.startswith((".", "__MACOSX", "~$")) for part in path.parts)
+
+
 def _files_table(
     name: str, sizes: Mapping[str, int], open_file: Callable[[str], IO[bytes]], encoding: str | None
 ) -> Table:
-    visible = [own for own in sizes if not any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(own).parts)]
+    visible = [own for own in sizes if not is_hidden(PurePosixPath(own))]
     texts = sorted(own for own in visible if own.lower().endswith(".txt"))
     if not texts:
         raise AffectoryError(f"{name} holds no .txt files. If it holds a table, name that file itself.")

@@ -1,6 +1,6 @@
 """Pre-labelling against roberta-base, on short posts and on long essays. Start-up is timed apart.
 
-`--device cuda` times a GPU, `--model large` the large model, and `--without project` leaves out what needs SQLAlchemy.
+`--device cuda` times a GPU, `--model FOLDER` another model, and `--without project` leaves out what needs SQLAlchemy.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from affectory.core.training.corpora import data_folder, load_corpus
 from affectory.workflows.label import Labeller, load_labeller
 
 COUNTS = {
-    "cpu": {"posts": (12_000, 800), "essays": (600, 60)},
+    "cpu": {"posts": (10_000, 600), "essays": (400, 40)},
     "cuda": {"posts": (200_000, 5000), "essays": (20_000, 1000)},
 }
 """Of the texts for Affectory, and for a baseline."""
@@ -80,7 +80,7 @@ def main(asked: argparse.Namespace, folder: Path) -> None:
     few, output = texts_of("posts", 10), ("-o", folder / "out.csv")
     cold = min(command("label", few, *output)[0] for _ in range(3 if on_cpu else 1))
     for kind, (count, baseline_count) in COUNTS[asked.device].items():
-        texts = texts_of(kind, count // (1 if asked.model == "bundled" else 40 if on_cpu else 4))
+        texts = texts_of(kind, count // (40 if on_cpu and labeller.folder.manifest.architecture.adapter else 1))
         rates = {}
         for name, runners in baselines.items():
             setting, rate = best_rate(runners, texts_of(kind, baseline_count))
@@ -90,7 +90,8 @@ def main(asked: argparse.Namespace, folder: Path) -> None:
         rates["The bare model"] = bare = len(texts) / seconds(labeller.encode, texts)
         rates["`affectory.label`"] = len(texts) / seconds(affectory.label, texts, **chosen)
         if "command" not in asked.without:
-            rates["`affectory label`"] = len(texts) / (command("label", texts, *output)[0] - cold)
+            took, memory = command("label", texts, *output)
+            rates[f"`affectory label`, {memory:.0f} MB at most"] = len(texts) / (took - cold)
         if "project" not in asked.without:
             start_up = min(command("import", few, "--project", f"{kind} {n}")[0] for n in range(2))
             took = command("import", texts, "--project", kind)[0] - start_up
@@ -110,19 +111,17 @@ def main(asked: argparse.Namespace, folder: Path) -> None:
                 f"That is {reached / (peak := peak_operations()):.0%} of its {peak / 1e9:.0f} on large int8 matrices."
             )
         else:
-            some = texts[: baseline_count // (10 if asked.model == "bundled" else 100)]
+            some = texts[: baseline_count // 10]
             apart = 8 * np.abs(labeller.encode(some).vad - load_labeller(asked.model, "cpu").encode(some).vad)
             print(f"Scale points from the CPU's results: {apart.mean():.3f} on average, {apart.max():.2f} at most.")
     importing = process(sys.executable, "-c", "import transformers.pipelines")[0]
     print(f"\nTen texts from a cold process: {cold:.2f} s, {cold / importing:.2f} × `import transformers.pipelines`")
-    if on_cpu and "memory" not in asked.without:
-        print(f"Peak memory on 100,000 rows: {command('label', texts_of('posts', 100_000), *output)[1]:.0f} MB")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=list(COUNTS), default="cpu")
     parser.add_argument("--model", default="bundled")
-    parser.add_argument("--without", nargs="*", choices=["command", "project", "memory"], default=[])
+    parser.add_argument("--without", nargs="*", choices=["command", "project"], default=[])
     with scratch() as own:
         main(parser.parse_args(), own)

@@ -28,7 +28,7 @@ from affectory.values import no_progress
 
 TEXTS = [(f"the {thing} was {word}", word == "good") for thing in "abcdefghij" for word in ("good", "bad")]
 TINY = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
-PAPERS = [name for name in shipped_recipes() if not name.startswith(("bundled", "large", "own-emotions"))]
+PAPERS = [name for name in shipped_recipes() if not name.startswith(("bundled", "large", "distilled", "own-emotions"))]
 
 
 @pytest.fixture(scope="module")

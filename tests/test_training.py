@@ -172,3 +172,11 @@ def test_a_narrower_student_learns_ratings_from_its_teacher_alone_and_sees_no_he
     taught, learnt = (load_labeller(model, "cpu").predictor.read(texts) for model in ("tiny", "student"))
     assert (abs(learnt.regression - taught.regression) < np.ptp(taught.regression, axis=0) / 5).all()
     assert affectory.label(texts, model="student")["model_emotions"].tolist() == [["joy"], ["sadness"]]
+
+
+def test_the_distilled_recipe_learns_from_the_large_one_and_neither_from_a_held_out_text():
+    large, distilled = load_recipe("large"), load_recipe("distilled")
+    assert distilled.teacher.model == large.name
+    for recipe in (large, distilled):
+        assert {"emobank", "goemotions", "editorials"} <= set(recipe.unseen)
+    assert "editorials" not in {*large.stages[0].corpora, *distilled.teacher.variants}

@@ -138,14 +138,12 @@ def change_model(database: Database, project: Project, model: str | Path) -> Non
         switch_to(database, project, register(database, project, folder))
 
 
-def offered_models(database: Database, project: Project, device: str) -> dict[str, str]:
-    """What `--model` calls them, and their names: those that come with Affectory and that the project never had."""
-    from ..core.models.folder import bundled_model, large_model
-    from ..core.runtime.devices import choose_device
+def newer_bundled_model(database: Database, project: Project) -> str | None:
+    """The bundled model's name, if the project has never had it."""
+    from ..core.models.folder import bundled_model
 
     known = {own.version.digest for own in history(database, project).values()}
-    folders = {"bundled": bundled_model()} | ({} if choose_device(device) == "cpu" else {"large": large_model()})
-    return {own: folder.name for own, folder in folders.items() if folder.digest not in known}
+    return None if bundled_model().digest in known else bundled_model().name
 
 
 def freeze(database: Database, project: Project, *, frozen: bool) -> None:

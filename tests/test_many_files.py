@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import os
 import secrets
+import socket
 import subprocess
 import sys
 import tempfile
@@ -103,3 +104,10 @@ def test_ray_gives_the_same_files_though_a_worker_is_killed(cli, head, monkeypat
 @pytest.mark.parametrize("address", ["ray://127.0.0.1:10001", "local", ""])
 def test_only_a_running_cluster_is_used(cli, address):
     assert "HOST:PORT" in cli.refusal("label", "posts/a.csv", "-o", "out.csv", "--ray", address)
+
+
+def test_an_address_where_nothing_listens_is_refused_at_once(cli):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        assert "Cannot join" in cli.refusal("label", "posts/a.csv", "-o", "out.csv", "--ray", address)

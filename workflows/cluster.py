@@ -2,6 +2,7 @@
 
 import logging
 import re
+import socket
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -100,7 +101,7 @@ def connected(address: str, settings: Settings, device: str) -> Iterator[Cluster
     if device not in ("auto", "cpu", "cuda"):
         raise AffectoryError("With --ray, the cluster hands out its GPUs. Use --device auto, cpu or cuda.")
     # With any other address, Ray would start a cluster that is open to the network, or use Ray Client.
-    if not re.fullmatch(r"auto|[^/]+:\d+", address):
+    if not (given := re.fullmatch(r"auto|(?P<host>[^/]+):(?P<port>\d+)", address)):
         raise AffectoryError("--ray takes a running cluster's HOST:PORT, or auto. Run the command on one of its nodes.")
     try:
         import ray.data
@@ -108,9 +109,12 @@ def connected(address: str, settings: Settings, device: str) -> Iterator[Cluster
         raise AffectoryError("--ray needs Ray. In Affectory's folder, run: pip install '.[ray]'") from error
     logging.getLogger("ray.data").setLevel(logging.ERROR)
     try:
+        if given["host"]:
+            # Ray itself tries a wrong address for many minutes.
+            socket.create_connection((given["host"].strip("[]"), int(given["port"])), timeout=10).close()
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, ValueError) as error:
-        raise AffectoryError(f"No Ray cluster answers at {address!r}. Start one with `ray start --head`.") from error
+    except (OSError, ValueError) as error:
+        raise AffectoryError(f"Cannot join a Ray cluster at {address!r}. Check the address. {error}") from error
     try:
         yield Cluster(ray, settings, device)
     except ray.exceptions.RayError as error:

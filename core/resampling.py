@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,15 +39,20 @@ def pooled(groups: Numbers) -> Numbers:
     return np.random.default_rng(0).permutation(groups.max() + 1)[groups] % MOST_GROUPS
 
 
+@lru_cache(maxsize=4)
+def _weights(count: int) -> Floats:
+    """How often each group is counted: once in the first row, and then as in each resample."""
+    drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    return np.vstack([np.ones(count), drawn])
+
+
 def estimate(statistic: Statistic, groups: Numbers) -> list[Estimate]:
     """`groups` has an entry an item. What cannot be computed, or not from so few groups, is NaN."""
     groups = pooled(groups)
     count = int(groups.max()) + 1
     terms = [sums_by(groups, term) for term in statistic.terms]
-    drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    weights = np.vstack([np.ones(count), drawn])
     with np.errstate(all="ignore"):
-        figures = statistic.formula(*(weights @ term for term in terms))
+        figures = statistic.formula(*(_weights(count) @ term for term in terms))
     estimates = []
     for value, *resampled in np.where(np.isfinite(figures), figures, np.nan).T:
         known = np.array(resampled)[~np.isnan(resampled)]

@@ -13,6 +13,7 @@ from helpers import cards, decision, frame, make_project, read_jsonl, send, set_
 import affectory
 from affectory.core.runtime.predictor import Predictor
 from affectory.storage.db import tables
+from affectory.storage.db.ratings import rating_table
 from affectory.workflows import jobs, trust, versions
 from affectory.workflows.projects import project_named
 
@@ -155,6 +156,22 @@ def test_accuracy_counts_neither_assisted_ratings_nor_what_the_model_has_learnt_
     assert (valence["n_items"], valence["error"] > 1.2, valence["r"] < 0.5) == (160, True, True)
     assert valence["r_between_interval"][0] < valence["r_between"] < valence["r_between_interval"][1]
     assert abs(valence["r_within"]) < 0.3
+
+
+def test_reading_the_ratings_takes_steps_in_proportion_to_their_number(database):
+    def steps(count):
+        raters = [demo()[:20].assign(annotator=f"rater {number}") for number in range(count)]
+        make_project(pd.concat(raters).assign(id=range(20 * count)), str(count), ratings=True)
+        affectory.open_project(str(count)).adapt()
+        project, taken = project_named(database, str(count)), []
+        assert project.version.number == 2
+        with database.reading() as connection:
+            connection.connection.set_progress_handler(lambda: taken.append(1), 10)
+            assert len(rating_table(connection, project, "rate")) == 20 * count
+            connection.connection.set_progress_handler(None, 0)
+        return len(taken)
+
+    assert steps(12) < 5 * steps(3)
 
 
 def test_the_learning_curve_falls(database, adapted):

@@ -1,11 +1,12 @@
 """An item as one person's card shows it. Nothing here holds another person's answer."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, cast
 
 import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
 from sqlalchemy import Connection
 
 from ..storage.db import decisions, items
@@ -66,14 +67,12 @@ class Card:
     decisions: list[Sent]
 
 
-def shown_values(project: Project, unit: Sequence[float | None]) -> Vad:
-    values = (
-        None
-        if own is None or math.isnan(own) or name not in project.study.dimensions
-        else float(scale.nearest_step(scale.from_unit(own)))
-        for name, scale, own in zip(DIMENSIONS, project.scales, unit, strict=True)
-    )
-    return cast(Vad, tuple(values))
+def shown_values(project: Project, unit: ArrayLike) -> list[Vad]:
+    """For rows of V, A and D on the unit range."""
+    columns = zip(project.scales, np.asarray(unit, float).T, strict=True)
+    steps = np.transpose([scale.nearest_step(scale.from_unit(own)) for scale, own in columns])
+    rated = np.isin(DIMENSIONS, project.study.dimensions)
+    return list(map(tuple, np.where(rated & ~np.isnan(steps), steps, np.array(None)).tolist()))
 
 
 def _as_sent(decision: Decision) -> Sent:
@@ -92,7 +91,7 @@ def _as_sent(decision: Decision) -> Sent:
 
 def _prelabel(project: Project, offer: Offer) -> Prelabel:
     emotions = tuple(name for name in split_list(offer.emotions) if name in project.emotions.names)
-    return Prelabel(shown_values(project, offer.vad), emotions, offer.model)
+    return Prelabel(shown_values(project, [offer.vad])[0], emotions, offer.model)
 
 
 def _current(project: Project, found: Items, row: int) -> Offer | None:

@@ -21,10 +21,8 @@ def export_label_studio(selection: Selection, output: Path) -> list[str]:
             count += len(chunk.ids)
             rows = zip(chunk.keys, chunk.texts, *own_cells(project, chunk), strict=True)
             predictions = [
-                []
-                if emotions is None
-                else [prediction(project.version.name, shown_values(project, unit), split_list(emotions))]
-                for unit, emotions in zip(chunk.model_vad.tolist(), chunk.model_emotions, strict=True)
+                [] if emotions is None else [prediction(project.version.name, vad, split_list(emotions))]
+                for vad, emotions in zip(shown_values(project, chunk.model_vad), chunk.model_emotions, strict=True)
             ]
             yield [[dict(zip(names, row, strict=True)) for row in rows], predictions]
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
-from sklearn.linear_model import ridge_regression
+from scipy.linalg import cho_factor, cho_solve
 from threadpoolctl import ThreadpoolController
 
 from ...values import DIMENSIONS, Floats
@@ -56,8 +56,9 @@ def _ridges(evidence: Evidence, residuals: Floats, trust: Floats, penalties: Seq
     length = np.sqrt(np.square(centred).sum(1).mean()) + 1e-9
     root = np.sqrt(weights)[:, None].astype(centred.dtype)
     design, targets = centred * (root / length), (residuals * root).astype(centred.dtype)
-    fitted = (ridge_regression(design, targets, penalty, solver="cholesky", check_input=False) for penalty in penalties)
-    coefficients = np.stack([own.reshape(residuals.shape[1], -1) for own in fitted]) / length
+    # The products cost the most, and are the same for every penalty.
+    products, sums, identity = design.T @ design, design.T @ targets, np.eye(design.shape[1], dtype=design.dtype)
+    coefficients = np.stack([cho_solve(cho_factor(products + own * identity), sums).T for own in penalties]) / length
     return -coefficients @ centre, coefficients
 
 

@@ -1,6 +1,10 @@
 """Copying a whole project from one database into another, under new ids."""
 
-from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, union
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, type_coerce, union
+from sqlalchemy.types import NullType
 
 from . import accounts, tables
 from .projects import Project, list_projects, new_uid, update_project, user_id
@@ -45,20 +49,20 @@ def copy_project(source: Connection, project: Project, target: Connection, name:
         "model_id": {row.id: model_id(target, row.digest, row.name) for row in source.execute(own_models)},
     }
     for table in copied:
-        for chunk in source.execute(select(table).where(_rows_of(table, project))).mappings().partitions(ROWS_A_CHUNK):
-            rows = [dict(row) for row in chunk]
-            for row in rows:
-                row.update(
-                    {
-                        column: row[column] + shifts[owner]
-                        for column, owner in (*_OWN_IDS.items(), ("id", table))
-                        if row.get(column) is not None
-                    }
-                )
-                row.update({column: known[row[column]] for column, known in new_ids.items() if column in row})
-                if table is tables.projects:
-                    row.update(name=name, uid=new_uid())
-            target.execute(insert(table), rows)
+        # Cells go from one driver to the other as they are stored.
+        stored = select(*(type_coerce(column, NullType()) for column in table.c)).where(_rows_of(table, project))
+        statement = str(insert(table).compile(target))
+        for chunk in source.execute(stored).partitions(ROWS_A_CHUNK):
+            cells: dict[str, Sequence[Any]] = dict(zip(table.c.keys(), zip(*chunk, strict=True), strict=True))
+            for column, owner in (*_OWN_IDS.items(), ("id", table)):
+                if column in cells:
+                    cells[column] = [None if own is None else own + shifts[owner] for own in cells[column]]
+            cells |= {
+                column: [known[own] for own in cells[column]] for column, known in new_ids.items() if column in cells
+            }
+            if table is tables.projects:
+                cells |= {"name": [name], "uid": [new_uid()]}
+            target.exec_driver_sql(statement, list(zip(*cells.values(), strict=True)))
     update_project(
         target, project.id + shifts[tables.projects], last_item_id=project.last_item_id + shifts[tables.items]
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, exists, func, insert, select, update
 from sqlalchemy.dialects import sqlite
 
 from .tables import decisions, lessons, models, standing, versions
@@ -96,18 +96,19 @@ def records(connection: Connection, project_id: int) -> dict[int, Record]:
     return {row.number: Record(Version(*row[: len(VERSION)]), *row[len(VERSION) :]) for row in rows}
 
 
-def lessons_of(connection: Connection, version: Version) -> dict[int, int]:
-    """The decisions that it has learnt from, each with its item."""
-    query = (
-        select(decisions.c.id, decisions.c.item_id)
+def _lessons(version: Version, *columns: ColumnElement[int]) -> Select[Any]:
+    return (
+        select(*columns)
         .join(lessons, lessons.c.decision_id == decisions.c.id)
         .where(lessons.c.version_id == version.id)
     )
-    return dict(connection.execute(query).all())
+
+
+def lessons_of(connection: Connection, version: Version) -> dict[int, int]:
+    """The decisions that it has learnt from, each with its item."""
+    return dict(connection.execute(_lessons(version, decisions.c.id, decisions.c.item_id)).all())
 
 
 def has_learnt(version: Version, item_id: ColumnElement[int]) -> ColumnElement[bool]:
-    own = decisions.alias()
-    return exists().where(
-        own.c.item_id == item_id, lessons.c.decision_id == own.c.id, lessons.c.version_id == version.id
-    )
+    """The items are listed once. Asked for each item, SQLite would go through all the lessons each time."""
+    return item_id.in_(_lessons(version, decisions.c.item_id).correlate(None))

@@ -10,6 +10,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
+import affectory
 from affectory.core.training.corpora import load_corpus
 
 # The benchmarks do what a user does with the tests' own helpers.
@@ -50,6 +54,35 @@ def generate_prelabels(name: str) -> None:
             "FROM items WHERE project_id = ?",
             (project.version.id, project.id),
         )
+
+
+def prelabelled_project(count: int) -> pd.DataFrame:
+    """Makes `study` and gives its table. Items past the first 1,000 take their pre-labels, jittered, and encodings."""
+    from affectory.workflows.projects import open_database
+
+    sites, project = np.random.default_rng(0).choice(list("abcde"), count), affectory.open_project("study")
+    table = pd.DataFrame({"id": range(count), "text": distinct_sentences(count), "site": sites})
+    project.add(table[:1000])
+    if count > 1000:
+        project.add(table[1000:], prelabel=False)
+    jittered = ", ".join(f"{name} * 0.9 + (random() & 1023) / 10240.0" for name in ("valence", "arousal", "dominance"))
+    copies = {"prelabels": f"version_id, id, {jittered}, emotions, words"}
+    copies |= {"encodings": "id, model_id, embedding, outputs, words"} if count <= 100_000 else {}
+    with open_database().writing() as connection:
+        for name, columns in copies.items():
+            connection.exec_driver_sql(
+                f"INSERT INTO {name} SELECT {columns} FROM items CROSS JOIN {name} ON item_id = id % 1000 + 1 "
+                "WHERE id > 1000"
+            )
+    return table
+
+
+def forget_jobs() -> None:
+    """Or a server would be busy with them while it is timed."""
+    from affectory.workflows.projects import open_database
+
+    with open_database().writing() as connection:
+        connection.exec_driver_sql("DELETE FROM jobs")
 
 
 def seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:

@@ -1,7 +1,6 @@
 """Explore in Chromium. Usage: explore.py [ITEMS ...]
 
-The first 1,000 texts are pre-labelled, and 200 rated. Further items take those pre-labels, jittered, and embeddings.
-Each time runs from the click or key until all three plots are painted.
+200 items are rated. Each time runs from the click or key until all three plots are painted.
 """
 
 import sys
@@ -9,14 +8,12 @@ import time
 from collections.abc import Callable, Iterator
 
 import numpy as np
-import pandas as pd
-from common import distinct_sentences, print_table, scratch
+from common import forget_jobs, prelabelled_project, print_table, scratch
 from driver import App
 from helpers import Server, launch_chromium
 from playwright.sync_api import Browser, sync_playwright
 
 import affectory
-from affectory.workflows.projects import open_database
 
 # Keys and clicks come from outside, so the page itself notes when the last one arrived.
 WATCH = """() => {
@@ -32,24 +29,10 @@ WATCH = """() => {
 
 
 def make_project(count: int) -> None:
-    random, project = np.random.default_rng(0), affectory.open_project("study")
-    table = pd.DataFrame(
-        {"id": range(count), "text": distinct_sentences(count), "site": random.choice(list("abcde"), count)}
-    )
-    project.add(table[:1000])
-    project.add(table[:200].assign(valence=random.integers(1, 10, 200), arousal=5, dominance=5), ratings=True)
-    if count > 1000:
-        project.add(table[1000:], prelabel=False)
-    jittered = ", ".join(f"{name} * 0.9 + (random() & 1023) / 10240.0" for name in ("valence", "arousal", "dominance"))
-    copies = {"prelabels": f"version_id, id, {jittered}, emotions, words"}
-    copies |= {"encodings": "id, model_id, embedding, outputs, words"} if count <= 100_000 else {}
-    with open_database().writing() as connection:
-        for name, columns in copies.items():
-            connection.exec_driver_sql(
-                f"INSERT INTO {name} SELECT {columns} FROM items CROSS JOIN {name} ON item_id = id % 1000 + 1 "
-                f"{'AND version_id = (SELECT id FROM versions WHERE current)' * (name == 'prelabels')} WHERE id > 1000"
-            )
-        connection.exec_driver_sql("DELETE FROM jobs")
+    valence = np.random.default_rng(0).integers(1, 10, 200)
+    rated = prelabelled_project(count)[:200].assign(valence=valence, arousal=5, dominance=5)
+    affectory.open_project("study").add(rated, ratings=True, prelabel=False)
+    forget_jobs()
 
 
 def measure(browser: Browser, server: Server, count: int) -> list[str]:

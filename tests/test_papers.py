@@ -100,7 +100,8 @@ def test_a_recipe_trains_end_to_end_and_runs_alike_in_both_runtimes(cli, shop, n
     folder = trained_once(recipe, shop / "runs", partial(load_corpus, data=shop), "cpu", no_progress)
 
     texts = ["the z was good", "the z was bad\nand then it was good again"]
-    ours, theirs = (Predictor(folder, own).read(texts) for own in (CpuRuntime(folder), TorchRuntime(folder, "cpu")))
+    runtimes = (CpuRuntime(folder), TorchRuntime(folder, "cpu", half=False))
+    ours, theirs = (Predictor(folder, own).read(texts) for own in runtimes)
     for field, other in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(field, other, atol=0.02)
     record = folder.manifest.training

@@ -19,6 +19,9 @@ def add_adapter(encoder: PreTrainedModel, adapter: Adapter) -> None:
     if not matrices:
         raise AffectoryError("The adapter skips all of the encoder's layers. Give it fewer skipped_layers.")
     inject_adapter_in_model(LoraConfig(r=adapter.rank, lora_alpha=adapter.alpha, target_modules=matrices), encoder)
+    for name in matrices:
+        # Autocast does this where it is needed. peft's own cast would be undone by it at once.
+        encoder.get_submodule(name).cast_input_dtype_enabled = False  # type: ignore[assignment]
 
 
 def merge_adapter(encoder: PreTrainedModel) -> None:

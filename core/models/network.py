@@ -29,7 +29,9 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 @contextmanager
 def encoding(device: torch.device, *, half: bool) -> Iterator[None]:
     """What an encoder runs in. `half` is bfloat16."""
-    with torch.autocast(device.type, torch.bfloat16, enabled=half), sdpa_kernel(_ATTENTION):
+    # On a CPU, the fused attention's backward pass takes many times as long as the plain one's.
+    attention = [SDPBackend.MATH] if device.type == "cpu" and torch.is_grad_enabled() else _ATTENTION
+    with torch.autocast(device.type, torch.bfloat16, enabled=half), sdpa_kernel(attention):
         yield
 
 

@@ -16,13 +16,13 @@ TEXTS_A_CALL = {"cuda": 16_000, "cpu": 64}
 
 class TorchRuntime:
     def __init__(self, folder: ModelFolder, device: str, *, half: bool | None = None) -> None:
-        """`half` is bfloat16 for the encoder, by default on a GPU that has it."""
+        """`half` is bfloat16 for the encoder, by default where the hardware has it."""
         self._device = torch.device(device)
         self.on_gpu = on_gpu = self._device.type == "cuda"
         self._network = load_network(folder).to(self._device)
         if folder.manifest.architecture.adapter:
             merge_adapter(self._network.encoder)
-        if on_gpu and has_fast_bfloat16(self._device) if half is None else half:
+        if has_fast_bfloat16(self._device) if half is None else half:
             self._network.encoder.bfloat16()
         self._tokens_a_batch, self.texts_a_call = TOKENS_A_BATCH[self._device.type], TEXTS_A_CALL[self._device.type]
         self.description = f"GPU ({torch.cuda.get_device_name(self._device)})" if on_gpu else "CPU (torch)"

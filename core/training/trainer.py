@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from ...values import Floats, Progress
@@ -70,6 +70,11 @@ class Trainer:
         self._device = device
         self._seed = seed
         self._checkpoint = checkpoint
+        self._half = has_fast_bfloat16(device)
+        for name, layer in network.named_modules():
+            # Autocast would convert the encoder under an adapter again at every step.
+            if self._half and isinstance(layer, nn.Linear) and not network.owns(name):
+                layer.bfloat16()
 
     def train(
         self,
@@ -131,14 +136,14 @@ class Trainer:
         batch = Batch.of(examples.windows.take(rows), network.padding_id, device)
         targets = (examples.vad, examples.votes, examples.weights, examples.embeddings)
         vad, votes, importance, embeddings = (torch.from_numpy(values[rows]).to(device) for values in targets)
-        outputs = network(batch, half=has_fast_bfloat16(device))
+        outputs = network(batch, half=self._half)
         losses = window_losses(network, outputs, vad, votes, weights)
         if embeddings.shape[1]:
             losses = losses + weights.likeness * likeness_losses(outputs.embedding, embeddings)
         losses = losses * importance
         noted.append(losses.detach())
         if self._masked and weights.mlm and network.training:
-            return losses.mean() + weights.mlm * self._masked.loss(batch, half=has_fast_bfloat16(device))
+            return losses.mean() + weights.mlm * self._masked.loss(batch, half=self._half)
         return losses.mean()
 
     @torch.no_grad()
@@ -157,7 +162,7 @@ class Trainer:
         network, found = self.network.eval(), np.zeros_like(examples.votes)
         for rows in examples.batches(16, np.random.default_rng(0)):
             batch = Batch.of(examples.windows.take(rows), network.padding_id, self._device)
-            found[rows] = network.readings(network(batch))[:, 6 : 6 + found.shape[1]].cpu().numpy()
+            found[rows] = network.readings(network(batch, half=self._half))[:, 6 : 6 + found.shape[1]].cpu().numpy()
         network.train()
         return found
 

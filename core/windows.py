@@ -1,5 +1,6 @@
 """Texts as the network reads them: windows of tokens, with the lexicon's values aligned to the tokens."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
@@ -78,11 +79,16 @@ class Windows:
         knowledge[..., : len(steps)] = self.points[np.where(mask, self.rows[places], NO_WORD)].mT
         return np.where(mask, self.ids[places], padding_id), mask, knowledge
 
-    def singly(self) -> Iterator[tuple[Integers, Floats]]:
-        """Each window's ids and knowledge, as a batch of one."""
+    def by_length(self, tokens: int) -> Iterator[tuple[Integers, Integers, Floats]]:
+        """Batches that need no padding, of one window or at most so many tokens: their places, ids and knowledge."""
         ids, _, knowledge = self.padded(0)
-        for place, length in enumerate(self.lengths.tolist()):
-            yield ids[place, None, :length], knowledge[place, None]
+        for length in np.unique(self.lengths)[::-1]:
+            alike = np.flatnonzero(self.lengths == length)
+            for places in np.array_split(alike, math.ceil(len(alike) / max(1, tokens // length))):
+                yield places, ids[places, :length], knowledge[places]
+
+    def sample(self, count: int = 256) -> "Windows":
+        return self.take(np.random.default_rng(0).permutation(len(self))[:count])
 
 
 class Windower:

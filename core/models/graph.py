@@ -13,12 +13,14 @@ import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface
 
+from ..windows import Windows
 from .folder import GRAPH, WEIGHTS
 from .kea import BiLstm, WordKea
 from .network import Network
 from .weights import SCALE, int8_layers
 
 FUSED_ATTENTION = "onnxruntime"
+CLIPPED_SHARE = 0.02
 
 
 class _Int8Layer(nn.Module):
@@ -33,9 +35,19 @@ class _Int8Layer(nn.Module):
 
 
 class _Int8Linear(_Int8Layer):
+    """Its input's scale is fixed, so a window's result does not depend on the others in its batch."""
+
+    def __init__(self, name: str, state: dict[str, Tensor], low: float, high: float) -> None:
+        super().__init__(name, state)
+        self.step = torch.tensor(max(high - low, 1e-9) / 255)
+        self.zero = (-low / self.step).round().to(torch.uint8)
+
     def forward(self, values: Tensor) -> Tensor:
-        inputs = (values, self.weight.T, self.weight_scale, None, self.bias)
-        return _runtime_operator("DynamicQuantizeMatMul", inputs, (*values.shape[:-1], len(self.weight)))
+        whole = torch.onnx.ops.symbolic(
+            "QuantizeLinear", (values, self.step, self.zero), dtype=torch.uint8, shape=values.shape
+        )
+        inputs = (whole, self.weight.T, self.step, self.weight_scale, self.zero, None, self.bias)
+        return _runtime_operator("MatMulIntegerToFloat", inputs, (*values.shape[:-1], len(self.weight)))
 
 
 class _Int8Embedding(_Int8Layer):
@@ -58,9 +70,9 @@ class _OnnxBiLstm(BiLstm):
             (tokens.transpose(0, 1), both_ways("weight_ih"), both_ways("weight_hh"), biases),
             {"direction": "bidirectional", "hidden_size": size},
             dtypes=(torch.float32, torch.float32),
-            shapes=((tokens.shape[1], 2, 1, size), (2, 1, size)),
+            shapes=((tokens.shape[1], 2, tokens.shape[0], size), (2, tokens.shape[0], size)),
         )
-        return states.reshape(1, -1, 2 * size), last.reshape(1, -1)
+        return states.permute(2, 0, 1, 3).flatten(2), last.transpose(0, 1).flatten(1)
 
 
 def _runtime_operator(name: str, inputs: tuple[Tensor | None, ...], shape: tuple[int, ...], **attrs: Any) -> Tensor:
@@ -79,8 +91,8 @@ def _fused_attention(
 AttentionInterface.register(FUSED_ATTENTION, _fused_attention)
 
 
-class _OneWindow(Network):
-    """One window a call: with no padding there is no mask, and no neighbour to share a quantising scale with."""
+class _Unpadded(Network):
+    """A batch's windows have one length, so there is no mask."""
 
     def forward(self, ids: Tensor, knowledge: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
         hidden = self.encoder(input_ids=ids).last_hidden_state
@@ -88,24 +100,49 @@ class _OneWindow(Network):
         return self.readings(outputs), outputs.attention
 
 
-def write_graph(network: Network, state: dict[str, Tensor], folder: Path, lexicon_dimensions: int) -> None:
-    """`state` is the quantised weights, which the folder already holds."""
+@torch.no_grad()
+def _input_ranges(network: Network, sample: Windows) -> dict[nn.Module, tuple[float, float]]:
+    """For each of the encoder's matrices, the range that holds all the inputs of nearly every window."""
+    ends: dict[nn.Module, list[Tensor]] = {
+        layer: [] for layer in int8_layers(network).values() if isinstance(layer, nn.Linear)
+    }
+    hooks = [
+        layer.register_forward_pre_hook(
+            lambda own, given: ends[own].append(torch.stack(given[0].flatten(1).aminmax(dim=1)))
+        )
+        for layer in ends
+    ]
+    for _, ids, _ in sample.by_length(1024):
+        network.encoder(input_ids=torch.from_numpy(ids))
+    for hook in hooks:
+        hook.remove()
+    found = {layer: torch.cat(own, dim=1) for layer, own in ends.items() if own}
+    return {
+        layer: (min(0, float(lows.quantile(CLIPPED_SHARE))), max(0, float(highs.quantile(1 - CLIPPED_SHARE))))
+        for layer, (lows, highs) in found.items()
+    }
+
+
+def write_graph(network: Network, state: dict[str, Tensor], folder: Path, sample: Windows) -> None:
+    """`state` is the quantised weights, which the folder already holds. `sample` sets the inputs' scales."""
     traced = copy.deepcopy(network).cpu().eval()
-    traced.__class__ = _OneWindow
+    ranges = _input_ranges(traced, sample)
+    traced.__class__ = _Unpadded
     traced.encoder.set_attn_implementation(FUSED_ATTENTION)
     for name, layer in int8_layers(traced).items():
-        traced.set_submodule(name, (_Int8Linear if isinstance(layer, nn.Linear) else _Int8Embedding)(name, state))
+        int8 = _Int8Linear(name, state, *ranges[layer]) if layer in ranges else _Int8Embedding(name, state)
+        traced.set_submodule(name, int8)
     if isinstance(traced.kea, WordKea):
         traced.kea.reader.__class__ = _OnnxBiLstm
-    window = network.architecture.window
+    window, windows = network.architecture.window, torch.export.Dim("windows")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             traced,
-            (torch.full((1, 5), network.padding_id + 1), torch.zeros(1, lexicon_dimensions, window)),
+            (torch.full((3, 5), network.padding_id + 1), torch.zeros(3, sample.points.shape[1], window)),
             input_names=["ids", "knowledge"],
             output_names=["readings", "attention"],
-            dynamic_shapes=({1: torch.export.Dim("tokens", min=2, max=window)}, None),
+            dynamic_shapes=({0: windows, 1: torch.export.Dim("tokens", min=2, max=window)}, {0: windows}),
             optimize=False,
             verbose=False,
         )

@@ -1,8 +1,9 @@
-"""The CPU path: ONNX Runtime in int8, one window a call and a thread a core."""
+"""The CPU path: ONNX Runtime in int8, with windows of one length in a batch, and a thread a core."""
 
 import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from itertools import chain
 
 import numpy as np
 import onnxruntime
@@ -10,6 +11,8 @@ import onnxruntime
 from ...values import Floats
 from ..models.folder import GRAPH, ModelFolder
 from ..windows import Integers, Windows
+
+TOKENS_A_BATCH = 256
 
 
 def usable_cores() -> int:
@@ -32,15 +35,22 @@ class CpuRuntime:
         self._session = onnxruntime.InferenceSession(
             folder.path / GRAPH, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
         )
+        # An older folder's graph takes one window at a time.
+        self._tokens_a_batch = 1 if self._session.get_inputs()[0].shape[0] == 1 else TOKENS_A_BATCH
         self._cores = cores or usable_cores()
         self.description = f"CPU ({self._cores} {'core' if self._cores == 1 else 'cores'})"
 
     def read(self, windows: Windows) -> Floats:
-        with ThreadPoolExecutor(self._cores) as threads:
-            return np.concatenate(list(threads.map(partial(self._run, "readings"), windows.singly())))
+        return np.stack(self._outputs("readings", windows))
 
     def attention(self, windows: Windows) -> list[Floats]:
-        return [self._run("attention", window)[0] for window in windows.singly()]
+        return self._outputs("attention", windows)
 
-    def _run(self, output: str, window: tuple[Integers, Floats]) -> Floats:
-        return self._session.run([output], {"ids": window[0], "knowledge": window[1]})[0]
+    def _outputs(self, name: str, windows: Windows) -> list[Floats]:
+        def run(batch: tuple[Integers, Integers, Floats]) -> Iterable[tuple[int, Floats]]:
+            places, ids, knowledge = batch
+            return zip(places, self._session.run([name], {"ids": ids, "knowledge": knowledge})[0], strict=True)
+
+        with ThreadPoolExecutor(self._cores) as threads:
+            found = dict(chain.from_iterable(threads.map(run, windows.by_length(self._tokens_a_batch))))
+        return [found[place] for place in range(len(windows))]

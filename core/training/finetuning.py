@@ -155,4 +155,4 @@ def fine_tune(
         "training": record,
     }
     tokenizer, manifest = Tokenizer.from_file(str(base.path / TOKENIZER)), base.manifest.model_copy(update=changes)
-    return write_model(output, network, tokenizer, base.lexicon, manifest, device)
+    return write_model(output, network, tokenizer, base.lexicon, manifest, examples.windows, device)

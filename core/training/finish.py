@@ -19,6 +19,7 @@ from ..models.network import Network
 from ..models.weights import quantise
 from ..runtime.naming import WORD_FRAME
 from ..runtime.predictor import Predictor, Readings, open_runtime
+from ..windows import Windows
 from .corpora import Corpus
 from .feelings import NEUTRAL
 
@@ -64,6 +65,7 @@ def write_model(
     tokenizer: Tokenizer,
     lexicon: Lexicon,
     manifest: Manifest,
+    trained_on: Windows,
     device: str,
     *,
     emotions_dev: Corpus | None = None,
@@ -74,7 +76,7 @@ def write_model(
     state = quantise(network)
     (path / WEIGHTS).write_bytes(safetensors.torch.save(state))
     if not manifest.architecture.adapter:
-        write_graph(network, state, path, len(lexicon.dimensions))
+        write_graph(network, state, path, trained_on.sample())
     tokenizer.save(str(path / TOKENIZER), pretty=False)
     lexicon.save(path / LEXICON)
 

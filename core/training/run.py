@@ -30,7 +30,6 @@ from .stopping import EarlyStopping
 from .trainer import Trainer
 
 Corpora = Callable[[str, Split], Corpus]
-NARROWING_SAMPLE = 256
 
 
 def trained_once(recipe: Recipe, runs: Path, load: Corpora, device: str, progress: Progress) -> ModelFolder:
@@ -67,6 +66,9 @@ def run_recipe(
     if labelled:
         emotions = corpora[labelled].emotions
     fixed = recipe.finish.thresholds if isinstance(recipe.finish.thresholds, float) else None
+    thresholds = dict.fromkeys(emotions, fixed or 0.5)
+    if earlier and not labelled and not fixed:
+        thresholds = earlier.manifest.thresholds
     emotions_dev = None
     if labelled and architecture.multi_label and not fixed:
         emotions_dev = _emotions_dev(recipe, labelled, emotions, load)
@@ -77,8 +79,7 @@ def run_recipe(
     windower = Windower(start.tokenizer, lexicon, architecture)
     stages = [(stage, make_examples(stage.corpora, corpora, emotions, windower)) for stage in recipe.stages]
     if recipe.narrowing:
-        examples = stages[0][1]
-        sample = examples.windows.take(np.random.default_rng(0).permutation(len(examples.windows))[:NARROWING_SAMPLE])
+        sample = stages[0][1].windows.sample()
         narrow(start.network.encoder, recipe.narrowing, Batch.of(sample, start.network.padding_id, torch.device("cpu")))
 
     checksums = {name: corpus.checksum() for name, corpus in corpora.items()}
@@ -106,7 +107,7 @@ def run_recipe(
         name=recipe.name,
         architecture=start.network.architecture,
         calibration=Calibration(emd_share=recipe.finish.emd_share),
-        thresholds=dict.fromkeys(emotions, fixed or 0.5),
+        thresholds=thresholds,
         learnt_texts=learnt_texts,
         encoder_config=start.network.encoder.config.to_diff_dict(),
         encoder_revision=start.revision,
@@ -125,6 +126,7 @@ def run_recipe(
         start.tokenizer,
         lexicon,
         manifest,
+        stages[-1][1].windows,
         device,
         emotions_dev=emotions_dev,
         shared_threshold=recipe.finish.thresholds == "shared",

@@ -1,6 +1,6 @@
 """Pre-labelling against roberta-base, on short posts and on long essays. Start-up is timed apart.
 
-`--device cuda` times a GPU, `--model FOLDER` another model, and `--without project` leaves out what needs SQLAlchemy.
+`--device cuda` times a GPU, `--model large` the large model, and `--without project` leaves out what needs SQLAlchemy.
 """
 
 import argparse

@@ -21,7 +21,7 @@ PATH = click.Path(path_type=Path)
 
 project_option = click.option("--project", "project_name", required=True, metavar="NAME", help="The project.")
 device_option = click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N.")
-model_option = click.option("--model", metavar="FOLDER", help="A model folder, or `bundled`.")
+model_option = click.option("--model", metavar="FOLDER", help="A model folder, `bundled` or `large`.")
 scale_option = click.option(
     "--scale", metavar="MIN..MAX[:STEP]", help="For all dimensions, or valence=-2..2,arousal=0..2. Default: 1..9."
 )

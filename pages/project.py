@@ -8,9 +8,15 @@ from ..workflows import jobs, prelabel, projects, versions
 from ..workflows.access import memberships
 from ..workflows.backups import back_up, backup_name
 from ..workflows.projects import open_database
+from ..workflows.worker import workers_device
 from . import state
 from .web.downloads import prepared
 from .widgets import notice, widget
+
+_OFFERS = {
+    "bundled": "Affectory now ships with {}.",
+    "large": "This computer's GPU can run {}, which is more accurate. Its encoder is a download of 1.4 GB.",
+}
 
 
 def show() -> None:
@@ -47,13 +53,10 @@ def _prelabels(project: Project) -> None:
         if st.button("Pre-label them anyway"):
             prelabel.start_prelabelling(database, project, any_language=True)
             st.rerun()
-    if bundled := versions.newer_bundled_model(database, project):
-        notice(
-            f"This project uses {project.version.name}. Affectory now ships with {bundled}. "
-            "Changing keeps every rating."
-        )
-        if st.button("Change to the bundled model"):
-            prelabel.start_prelabelling(database, project, model="bundled")
+    for model, name in versions.offered_models(database, project, workers_device()).items():
+        notice(f"This project uses {project.version.name}. {_OFFERS[model].format(name)} Changing keeps every rating.")
+        if st.button(f"Change to the {model} model"):
+            prelabel.start_prelabelling(database, project, model=model)
             st.rerun()
 
 

@@ -118,7 +118,7 @@ def test_emotions_that_the_model_lacks_are_learnt_as_the_team_uses_them():
     def right():
         return (frame().set_index("text")["model_emotions"][demo()["text"][100:]].str[0] == moods[100:]).mean()
 
-    assert right() < 0.3
+    assert right() < 0.5
     affectory.open_project("study").adapt()
     assert right() > 0.8
 

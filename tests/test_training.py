@@ -133,7 +133,7 @@ def test_an_adapter_is_stored_without_its_encoder_and_serves_a_project_and_its_b
 
 STUDENT = """
 unseen = ["emobank"]
-teacher = { model = "tiny", variants = { goemotions = 2 }, varied_by = "rewriter" }
+teacher = { model = "tiny", variants = { goemotions = 2 }, varied_by = "rewriter", raters_share = 0.5 }
 narrowing = { layers = [1], feed_forward = 32 }
 network = { encoder = "encoder", window = 16, weight_bits = 7 }
 [[stages]]
@@ -154,17 +154,18 @@ def test_a_narrower_student_learns_ratings_from_its_teacher_alone_and_sees_no_he
     held_out = [[split, 3, 3, 3, "The A was  good"] for split in ("dev", "test")]
     write_csv("data/emobank/emobank.csv", [["split", "V", "A", "D", "text"], *held_out])
     Path("student.toml").write_text(STUDENT)
-    trained_on, make_examples = [], run.make_examples
+    trained_on, make_examples = {}, run.make_examples
 
     def noting(diets, corpora, *rest):
-        trained_on.extend(corpora["lessons"].texts)
+        trained_on.update(zip(corpora["lessons"].texts, corpora["lessons"].votes, strict=True))
         return make_examples(diets, corpora, *rest)
 
     monkeypatch.setattr(run, "make_examples", noting)
     cli("train", "student.toml", "--data", "data")
     assert "the a was good" not in trained_on
-    assert "the a was bad" in trained_on
-    assert len(set(trained_on)) > 30
+    assert len(trained_on) > 30
+    (teachers,) = load_labeller("tiny", "cpu").encode(["the a was bad"]).probabilities
+    np.testing.assert_allclose(trained_on["the a was bad"], (teachers + np.array([1, 0])) / 2, atol=1e-5)
 
     narrowed = load_file(Path("student") / WEIGHTS)["encoder.encoder.layer.0.intermediate.dense.weight"]
     assert (narrowed.shape, narrowed.abs().max()) == ((32, 32), 63)
@@ -174,9 +175,10 @@ def test_a_narrower_student_learns_ratings_from_its_teacher_alone_and_sees_no_he
     assert affectory.label(texts, model="student")["model_emotions"].tolist() == [["joy"], ["sadness"]]
 
 
-def test_the_distilled_recipe_learns_from_the_large_one_and_neither_from_a_held_out_text():
-    large, distilled = load_recipe("large"), load_recipe("distilled")
-    assert distilled.teacher.model == large.name
-    for recipe in (large, distilled):
+def test_no_shipped_model_learns_from_a_held_out_text():
+    large, bundled, distilled = map(load_recipe, ("large", "bundled", "distilled"))
+    lessons = bundled.after
+    assert (lessons.teacher.model, distilled.teacher.model) == ("large", large.name)
+    for recipe in (large, lessons, bundled, distilled):
         assert {"emobank", "goemotions", "editorials"} <= set(recipe.unseen)
-    assert "editorials" not in {*large.stages[0].corpora, *distilled.teacher.variants}
+        assert "editorials" not in {*recipe.stages[0].corpora, *(recipe.teacher.variants if recipe.teacher else ())}

@@ -6,14 +6,13 @@ from typing import Literal, cast
 
 import msgspec
 import numpy as np
-from numpy.typing import ArrayLike
 from sqlalchemy import Connection
 
 from ..storage.db import decisions, items
 from ..storage.db.items import Items, Offer
 from ..storage.db.projects import Project
 from ..storage.files.table import cell_text
-from ..values import DIMENSIONS, Action, Decision, Vad, split_list
+from ..values import DIMENSIONS, Action, Decision, Floats, Vad, split_list
 from .access import Member
 
 CONTEXT_ITEMS = 6
@@ -67,7 +66,7 @@ class Card:
     decisions: list[Sent]
 
 
-def shown_values(project: Project, unit: ArrayLike) -> list[Vad]:
+def shown_values(project: Project, unit: Floats | Sequence[Sequence[float | None]]) -> list[Vad]:
     """For rows of V, A and D on the unit range."""
     columns = zip(project.scales, np.asarray(unit, float).T, strict=True)
     steps = np.transpose([scale.nearest_step(scale.from_unit(own)) for scale, own in columns])

@@ -138,12 +138,16 @@ def change_model(database: Database, project: Project, model: str | Path) -> Non
         switch_to(database, project, register(database, project, folder))
 
 
-def newer_bundled_model(database: Database, project: Project) -> str | None:
-    """The bundled model's name, if the project has never had it."""
-    from ..core.models.folder import bundled_model
+def offered_models(database: Database, project: Project, device: str) -> dict[str, str]:
+    """What `--model` calls them, and their names: those that come with Affectory and would be a step up."""
+    from ..core.models.folder import bundled_model, large_model
+    from ..core.runtime.devices import choose_device
 
     known = {own.version.digest for own in history(database, project).values()}
-    return None if bundled_model().digest in known else bundled_model().name
+    if large_model().digest in known:
+        return {}
+    folders = {"bundled": bundled_model()} | ({} if choose_device(device) == "cpu" else {"large": large_model()})
+    return {own: folder.name for own, folder in folders.items() if folder.digest not in known}
 
 
 def freeze(database: Database, project: Project, *, frozen: bool) -> None:

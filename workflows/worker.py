@@ -18,6 +18,10 @@ DEVICE_VARIABLE = "AFFECTORY_DEVICE"
 NICENESS: dict[JobKind, int] = {"prelabel": 10, "adapt": 5, "finetune": 19, "train": 19}
 
 
+def workers_device() -> str:
+    return os.environ.get(DEVICE_VARIABLE, "auto")
+
+
 @contextmanager
 def workers_running() -> Iterator[None]:
     """Starts each worker when there is work for it, and again if it dies. Pre-labelling's waits ready."""
@@ -55,7 +59,7 @@ def main(kind: JobKind) -> None:
     if hasattr(os, "nice"):
         os.nice(NICENESS[kind])
     while True:
-        if not run_free_job(open_database(), kind, os.environ.get(DEVICE_VARIABLE, "auto")):
+        if not run_free_job(open_database(), kind, workers_device()):
             if kind in TRAININGS:
                 return  # Training's gigabytes go back.
             time.sleep(POLL_SECONDS)

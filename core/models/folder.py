@@ -20,6 +20,7 @@ from .adaptation import Adaptation
 from .architecture import Architecture, Settings, Triple
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
+NAMED_MODELS = {"bundled": BUNDLED, "large": BUNDLED.with_name("large")}
 MANIFEST = "model.json"
 WEIGHTS = "model.safetensors"
 GRAPH = "model.onnx"
@@ -62,7 +63,8 @@ class ModelFolder:
 
     @classmethod
     def open(cls, model: str | Path | None = None) -> ModelFolder:
-        path = BUNDLED if model in (None, "bundled") else Path(str(model))
+        name = "bundled" if model is None else model
+        path = NAMED_MODELS[name] if isinstance(name, str) and name in NAMED_MODELS else Path(name)
         try:
             manifest = (path / MANIFEST).is_file() and Manifest.model_validate_json((path / MANIFEST).read_bytes())
         except ValidationError as error:
@@ -129,3 +131,8 @@ class ModelFolder:
 @cache
 def bundled_model() -> ModelFolder:
     return ModelFolder.open()
+
+
+@cache
+def large_model() -> ModelFolder:
+    return ModelFolder.open("large")

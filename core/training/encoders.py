@@ -13,7 +13,7 @@ from ...values import AffectoryError, Floats
 from ..lexicon.lexicon import Lexicon
 from ..models.adapter import add_adapter
 from ..models.architecture import Architecture
-from ..models.folder import MANIFEST, TOKENIZER, WEIGHTS, ModelFolder
+from ..models.folder import MANIFEST, NAMED_MODELS, TOKENIZER, WEIGHTS, ModelFolder
 from ..models.network import Network
 from ..models.pretrained import loading_encoder
 from ..models.weights import load_network
@@ -65,7 +65,7 @@ def starting_network(
 ) -> Start:
     """`earlier` is the model of the recipe's `after`, whose heads go on too."""
     name = recipe.network.encoder
-    base = earlier or (ModelFolder.open(name) if name == "bundled" or (Path(name) / MANIFEST).exists() else None)
+    base = earlier or (ModelFolder.open(name) if name in NAMED_MODELS or (Path(name) / MANIFEST).exists() else None)
     trained = base and load_network(base)
     revision = None
     if base and trained:

@@ -67,4 +67,9 @@ def lessons_of(
             save_file(_labels(model, texts, device, progress), partial)
             partial.replace(labelled)
     own, kind = load_file(labelled), model.manifest.architecture
+    places = {text: place for place, text in enumerate(texts)}
+    for corpus in corpora.values():
+        if corpus.emotions and corpus.emotions == model.emotions:
+            rows = [places[text] for text in corpus.texts]
+            own["votes"][rows] += teacher.raters_share * (corpus.votes - own["votes"][rows])
     return Corpus(texts, own["vad"], model.emotions, own["votes"], kind.multi_label, kind.dialogues, own["embeddings"])

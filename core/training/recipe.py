@@ -88,6 +88,8 @@ class Teacher(Settings):
     """For each corpus, how many are drawn from each text."""
     varied_by: str = "FacebookAI/roberta-large"
     """A masked language model."""
+    raters_share: float = Field(default=0.0, ge=0, lt=1)
+    """Of a text's target, where its corpus has labels of the teacher's emotions."""
 
 
 class Narrowing(Settings):

@@ -11,9 +11,12 @@ from ..models.network import encoding, has_fast_bfloat16
 from ..models.pretrained import loading_encoder
 
 LONGEST = 128
-TOKENS_A_BATCH = 16_384
+TOKENS_A_BATCH = {"cuda": 16_384, "cpu": 2048}
 REWRITTEN_SHARE = 0.25
 """Of the tokens, in one round."""
+RELUCTANCE = 4
+"""Taken off the logit of the token that stood there, so that it comes back only where nothing else fits."""
+CANDIDATES = 100
 CHANCE_OF_STARTING_OVER = 0.2
 CHANCE_OF_A_FRAGMENT = 0.12
 
@@ -32,7 +35,7 @@ class Rewriter:
         """`count` of each text. Some will be the same."""
         ids = sorted(self._tokenizer(list(texts), truncation=True, max_length=LONGEST).input_ids, key=len, reverse=True)
         while ids:
-            size = TOKENS_A_BATCH // len(ids[0])
+            size = TOKENS_A_BATCH[self._device.type] // len(ids[0])
             original = self._tokenizer.pad({"input_ids": ids[:size]}, return_tensors="pt").input_ids.to(self._device)
             latest, ids = original, ids[size:]
             for _ in range(count):
@@ -46,10 +49,13 @@ class Rewriter:
         draws = torch.rand(ids.shape, device=self._device) + markers
         hidden = ((draws < REWRITTEN_SHARE) | (draws == draws.amin(1, keepdim=True))) & ~markers
         masked = ids.masked_fill(hidden, self._tokenizer.mask_token_id)
-        with encoding(self._device, half=False):
-            logits = self._model(input_ids=masked, attention_mask=ids != self._tokenizer.pad_token_id).logits[hidden]
-        chances = logits.float().index_fill_(1, self._markers, -torch.inf).softmax(1)
-        return ids.masked_scatter(hidden, torch.multinomial(chances, 1))
+        # Scoring the whole vocabulary is dear, so it is done for the hidden tokens alone.
+        only_hidden = self._model.get_output_embeddings().register_forward_pre_hook(lambda _, given: given[0][hidden])
+        with only_hidden, encoding(self._device, half=False):
+            logits = self._model(input_ids=masked, attention_mask=ids != self._tokenizer.pad_token_id).logits
+        logits[torch.arange(len(logits)), ids[hidden]] -= RELUCTANCE
+        best, tokens = logits.index_fill_(1, self._markers, -torch.inf).topk(CANDIDATES)
+        return ids.masked_scatter(hidden, tokens.gather(1, torch.multinomial(best.float().softmax(1), 1)))
 
     def _perhaps_cut(self, text: str) -> str:
         """Fragments show what each part of a text contributes."""

@@ -96,9 +96,9 @@ def records(connection: Connection, project_id: int) -> dict[int, Record]:
     return {row.number: Record(Version(*row[: len(VERSION)]), *row[len(VERSION) :]) for row in rows}
 
 
-def _lessons(version: Version, *columns: ColumnElement[int]) -> Select[Any]:
+def _lessons(version: Version) -> Select[int, int]:
     return (
-        select(*columns)
+        select(decisions.c.id, decisions.c.item_id)
         .join(lessons, lessons.c.decision_id == decisions.c.id)
         .where(lessons.c.version_id == version.id)
     )
@@ -106,9 +106,9 @@ def _lessons(version: Version, *columns: ColumnElement[int]) -> Select[Any]:
 
 def lessons_of(connection: Connection, version: Version) -> dict[int, int]:
     """The decisions that it has learnt from, each with its item."""
-    return dict(connection.execute(_lessons(version, decisions.c.id, decisions.c.item_id)).all())
+    return dict(connection.execute(_lessons(version)).all())
 
 
 def has_learnt(version: Version, item_id: ColumnElement[int]) -> ColumnElement[bool]:
     """The items are listed once. Asked for each item, SQLite would go through all the lessons each time."""
-    return item_id.in_(_lessons(version, decisions.c.item_id).correlate(None))
+    return item_id.in_(_lessons(version).with_only_columns(decisions.c.item_id).correlate(None))

@@ -49,7 +49,7 @@ def in_python(ratings: pd.DataFrame, folder: Path) -> Times:
         "Agreement": project.agreement,
         "Evaluate": project.evaluate,
         **{name: partial(project.export, folder / f"python-{own}.{ending(own)}", own) for name, own in LAYOUTS.items()},
-        "Set ratings aside": partial(project.exclude, "Pilot", item="0"),
+        "Set ratings aside": partial(project.exclude, "Pilot", item="0", number=1),
     }
     return {name: seconds(own) for name, own in work.items()}
 
@@ -68,7 +68,7 @@ def by_command(folder: Path) -> Times:
             name: ("export", *study, "--layout", own, "-o", folder / f"command-{own}.{ending(own)}")
             for name, own in LAYOUTS.items()
         },
-        "Set ratings aside": ("exclude", *study, "--item", "1", "--reason", "Pilot"),
+        "Set ratings aside": ("exclude", *study, "--item", "1", "--number", 1, "--reason", "Pilot"),
         "Lexicon": ("words", 7, 3, 5),
         "Back up": ("backup", *study, "-o", backup),
         "Restore": ("restore", backup, "--as", "copy"),

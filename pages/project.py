@@ -15,7 +15,7 @@ from .widgets import notice, widget
 
 _OFFERS = {
     "bundled": "Affectory now ships with {}.",
-    "large": "This computer's GPU can run {}, which is more accurate. Its encoder is a download of 1.4 GB.",
+    "large": "This computer's GPU can run {}, which rates valence and arousal better. It downloads 1.4 GB.",
 }
 
 

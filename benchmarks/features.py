@@ -1,7 +1,8 @@
 """What the other benchmarks leave out, through Python, the command and the page. Usage: features.py [ITEMS ...]
 
 A fifth of the items have two ratings each, made up from their pre-labels. A command's time includes its start, and a
-page's time runs from the click until the server has sent all of it.
+page's time runs from the click until the server has sent all of it. The ratings that are set aside are among the
+latest, as the model has learnt from those and must be adapted again.
 """
 
 import sys
@@ -49,7 +50,7 @@ def in_python(ratings: pd.DataFrame, folder: Path) -> Times:
         "Agreement": project.agreement,
         "Evaluate": project.evaluate,
         **{name: partial(project.export, folder / f"python-{own}.{ending(own)}", own) for name, own in LAYOUTS.items()},
-        "Set ratings aside": partial(project.exclude, "Pilot", item="0", number=1),
+        "Set ratings aside": partial(project.exclude, "Pilot", item=str(ratings["id"].max()), number=2),
     }
     return {name: seconds(own) for name, own in work.items()}
 
@@ -58,7 +59,7 @@ def ending(layout: str) -> str:
     return "csv" if layout == "ratings" else "zip"
 
 
-def by_command(folder: Path) -> Times:
+def by_command(folder: Path, rated: int) -> Times:
     study, backup = ("--project", "study"), folder / "backup.zip"
     commands = {
         "Adapt": ("adapt", *study),
@@ -68,7 +69,7 @@ def by_command(folder: Path) -> Times:
             name: ("export", *study, "--layout", own, "-o", folder / f"command-{own}.{ending(own)}")
             for name, own in LAYOUTS.items()
         },
-        "Set ratings aside": ("exclude", *study, "--item", "1", "--number", 1, "--reason", "Pilot"),
+        "Set ratings aside": ("exclude", *study, "--item", rated - 2, "--number", 2, "--reason", "Pilot"),
         "Lexicon": ("words", 7, 3, 5),
         "Back up": ("backup", *study, "-o", backup),
         "Restore": ("restore", backup, "--as", "copy"),
@@ -89,6 +90,7 @@ def on_pages(app: App) -> Times:
     app.card()
     times = {"Agreement": timed(app.go_to, "Quality"), "Evaluate": timed(app.go_to, "Models")}
     times |= {name: timed(app.go_to, name) for name in OTHER_PAGES}
+    times["Evaluate again"] = timed(app.go_to, "Models")
     timed(app.go_to, "One text")
     app.fill("Type or paste a text", "I can't wait!")
     times["One text"] = timed(app.click, "Take it apart")
@@ -107,7 +109,7 @@ def main(counts: list[int]) -> None:
         for count in counts:
             with scratch() as folder:
                 columns[f"Python, {count:,}"] = in_python(made_up_ratings(count), folder)
-                columns[f"Command, {count:,}"] = by_command(folder)
+                columns[f"Command, {count:,}"] = by_command(folder, count // 5)
                 forget_jobs()
                 with Server() as server, browser.new_page(viewport={"width": 1280, "height": 900}) as page:
                     columns[f"Page, {count:,}"] = on_pages(App(page, server))

@@ -11,6 +11,7 @@ import pytest
 from helpers import cards, decision, frame, make_project, read_jsonl, send, set_up
 
 import affectory
+from affectory.core.learning import adapting
 from affectory.core.runtime.predictor import Predictor
 from affectory.storage.db import tables
 from affectory.storage.db.ratings import rating_table
@@ -181,6 +182,21 @@ def test_the_learning_curve_falls(database, adapted):
     assert errors[0] == pytest.approx((adapted["model_arousal"] - adapted["arousal"]).abs().mean(), abs=0.01)
     assert errors[-1] < errors[0] / 2
     assert versions.starting_point(database, project_named(database, "study")).number == 1
+
+
+def test_the_learning_curve_is_fitted_again_only_when_the_ratings_change(database, adapted, monkeypatch):
+    def curve():
+        return trust.learning_curve(database, project_named(database, "study"))
+
+    def last_error(found):
+        return found[max(found)]["arousal"].estimates["error"].value
+
+    first = curve()
+    with monkeypatch.context() as patched:
+        patched.delattr(adapting, "adapt")
+        assert last_error(curve()) == last_error(first)
+    affectory.open_project("study").exclude("A slip", item=adapted["id"][0])
+    assert max(curve()) == max(first) - 1
 
 
 def test_the_intervals_cover_four_in_five_unseen_editorials(cli, corpora):

@@ -44,8 +44,9 @@ def f1_of(named: pd.Series, gold: pd.Series, groups: np.ndarray, which: str) -> 
     given = (named.notna() & gold.notna()).to_numpy()
     if given.sum() < FEWEST_ITEMS:
         return Figures.too_few(int(given.sum()), which, "f1")
-    pairs = [[set(split_list(own) or [""]) for own in pair] for pair in zip(named[given], gold[given], strict=True)]
-    counts = np.array([[2 * len(own & other), len(own) + len(other)] for own, other in pairs], float)
+    sets = {own: set(split_list(own) or [""]) for own in pd.concat([named[given], gold[given]]).unique()}
+    pairs = [(sets[own], sets[other]) for own, other in zip(named[given].tolist(), gold[given].tolist(), strict=True)]
+    counts = np.array([(2 * len(own & other), len(own) + len(other)) for own, other in pairs], float)
     (f1,) = estimate(Statistic([counts[:, :1], counts[:, 1:]], np.divide), groups[given])
     return Figures.of(len(pairs), {"f1": f1})
 

@@ -1,13 +1,14 @@
 """How far to trust a version: its error on blind ratings that it has not learnt from."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..core.learning.adapting import Fit, adapt, conformal_margin, predictions
-from ..core.learning.evidence import Evidence, Flags
+from ..core.learning.adapting import Fit, conformal_margin, cross_validated, predictions
+from ..core.learning.evidence import Flags
 from ..core.resampling import correlation, estimate
 from ..storage.db import order
 from ..storage.db import versions as stored_versions
@@ -64,9 +65,9 @@ def validation_size(database: Database, project: Project) -> int:
 
 
 def _as_answers(table: pd.DataFrame, vad: Floats, named: Flags, project: Project) -> pd.DataFrame:
-    answers = pd.DataFrame(project.scales.from_unit(vad), table["item_id"], list(DIMENSIONS))
-    answers["emotions"] = [join_list(np.array(project.emotions.names)[row]) for row in named]
-    return answers[~answers.index.duplicated()]
+    first = ~table["item_id"].duplicated().to_numpy()
+    answers = pd.DataFrame(project.scales.from_unit(vad[first]), table["item_id"][first], list(DIMENSIONS))
+    return answers.assign(emotions=[join_list(compress(project.emotions.names, row)) for row in named[first].tolist()])
 
 
 def _held_out(
@@ -98,7 +99,7 @@ def _held_out(
         else:
             rows = np.flatnonzero(~unlearnt & ~gathered.rows("seen"))
             folds, teaches = evidence.take(rows).folds(fewest_units=0), (learnt & gathered.adapts)[rows]
-            vad[rows], named[rows] = _cross_validated(evidence.take(rows), folds, teaches, len(rows), project)
+            ((vad[rows], named[rows]),) = cross_validated(evidence.take(rows), folds, teaches, [len(rows)], names)
             tests &= unlearnt | bool(folds)
     else:
         method = "blind ratings that it has not learnt from"
@@ -188,19 +189,10 @@ def learning_curve(database: Database, project: Project) -> dict[int, dict[str, 
     if not folds or not tests.any():
         return {}
     most = min(min(int((teaches & ~held).sum()) for held in folds), CURVE_SIZES[-1])
-    gold, curve = _gold(gathered, project), {}
-    for size in sorted({most, *(own for own in CURVE_SIZES if own * 1.2 < most)}):
-        vad, named = _cross_validated(evidence, folds, teaches, size, project)
-        curve[size] = against(_as_answers(table[tests], vad[tests], named[tests], project), gold, project, _BLIND)
-    return curve
-
-
-def _cross_validated(
-    evidence: Evidence, folds: list[Flags], teaches: Flags, size: int, project: Project
-) -> tuple[Floats, Flags]:
-    """Each fold, from an adaptation to the first `size` ratings that teach outside it."""
-    vad, named, names = evidence.model_vad.copy(), evidence.model_named.copy(), project.emotions.names
-    for held in folds:
-        adaptation = adapt(evidence.take(np.flatnonzero(teaches & ~held)[:size]), names).adaptation
-        vad[held], named[held] = predictions(adaptation, evidence.take(held), names)
-    return vad, named
+    sizes = sorted({most, *(own for own in CURVE_SIZES if own * 1.2 < most)})
+    gold, tested = _gold(gathered, project), table[tests]
+    predicted = cross_validated(evidence, folds, teaches, sizes, project.emotions.names)
+    return {
+        size: against(_as_answers(tested, vad[tests], named[tests], project), gold, project, _BLIND)
+        for size, (vad, named) in zip(sizes, predicted, strict=True)
+    }

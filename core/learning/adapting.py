@@ -3,9 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from threading import Lock
 from typing import TypeVar
 
+import joblib
 import numpy as np
+from cachetools import LRUCache, cached
 from scipy.linalg import cho_factor, cho_solve
 from threadpoolctl import ThreadpoolController
 
@@ -51,11 +54,12 @@ def _ridges(evidence: Evidence, residuals: Floats, trust: Floats, penalties: Seq
     """Offsets (penalties, columns) and weights (penalties, columns, width), for each column of `residuals`."""
     weights = evidence.item_weights() * trust
     centre = (weights / weights.sum()).astype(np.float32) @ evidence.embeddings
-    centred = evidence.embeddings - centre
+    design = evidence.embeddings - centre
     # Scaled to a mean length of 1, so that a penalty means the same for every encoder.
-    length = np.sqrt(np.square(centred).sum(1).mean()) + 1e-9
-    root = np.sqrt(weights)[:, None].astype(centred.dtype)
-    design, targets = centred * (root / length), (residuals * root).astype(centred.dtype)
+    length = np.sqrt(np.vecdot(design, design).mean()) + 1e-9
+    root = np.sqrt(weights)[:, None].astype(design.dtype)
+    design *= root / length
+    targets = (residuals * root).astype(design.dtype)
     # The products cost the most, and are the same for every penalty.
     products, sums, identity = design.T @ design, design.T @ targets, np.eye(design.shape[1], dtype=design.dtype)
     coefficients = np.stack([cho_solve(cho_factor(products + own * identity), sums).T for own in penalties]) / length
@@ -161,6 +165,23 @@ def predictions(adaptation: Adaptation, evidence: Evidence, emotions: Sequence[s
     if own := adaptation.emotions:
         named = own.named(own.scored(evidence.model_probabilities, evidence.embeddings, emotions))
     return adaptation.adapted_vad(evidence.model_vad, evidence.embeddings), named
+
+
+@cached(LRUCache(8), key=lambda *given: joblib.hash(given), lock=Lock())
+def cross_validated(
+    evidence: Evidence, folds: list[Flags], teaches: Flags, sizes: Sequence[int], emotions: Sequence[str]
+) -> list[tuple[Floats, Flags]]:
+    """For each size: each fold's predictions, from an adaptation to that many first ratings that teach outside it.
+
+    A page asks again at every click, so the results are kept by the hash of all that they depend on.
+    """
+    results = [(evidence.model_vad.copy(), evidence.model_named.copy()) for _ in sizes]
+    for held in folds:
+        tested, teaching = evidence.take(held), np.flatnonzero(teaches & ~held)
+        for size, (vad, named) in zip(sizes, results, strict=True):
+            adaptation = adapt(evidence.take(teaching[:size]), emotions).adaptation
+            vad[held], named[held] = predictions(adaptation, tested, emotions)
+    return results
 
 
 def improved(current: Adaptation, fit: Fit, evidence: Evidence, emotions: Sequence[str], fresh: Flags) -> Adaptation:

@@ -20,6 +20,7 @@ from .models.architecture import Architecture
 Integers = NDArray[np.int64]
 
 TOKENISED_TOGETHER = 20_000
+SAMPLED = 256
 NO_WORD = -1
 _SKIN_TONE = re.compile("[\U0001f3fb-\U0001f3ff]")
 _IN_EMOJI = {sign for sign in "".join(emoji.EMOJI_DATA) + "\ufe0e" if not sign.isascii()}
@@ -87,8 +88,8 @@ class Windows:
             for places in np.array_split(alike, math.ceil(len(alike) / max(1, tokens // length))):
                 yield places, ids[places, :length], knowledge[places]
 
-    def sample(self, count: int = 256) -> "Windows":
-        return self.take(np.random.default_rng(0).permutation(len(self))[:count])
+    def sample(self) -> "Windows":
+        return self.take(np.random.default_rng(0).permutation(len(self))[:SAMPLED])
 
 
 class Windower:

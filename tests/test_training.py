@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from helpers import frame, make_project, write_csv
@@ -13,10 +14,11 @@ from tokenizers import Tokenizer
 from transformers import BertConfig, BertForMaskedLM, BertModel, BertTokenizer, PreTrainedTokenizerFast
 
 import affectory
-from affectory.core.models.folder import BUNDLED, FILES, TOKENIZER, WEIGHTS
-from affectory.core.training import run, trainer
-from affectory.core.training.corpora import load_corpus
-from affectory.core.training.recipe import load_recipe
+from affectory.core.models.folder import BUNDLED, FILES, TOKENIZER, WEIGHTS, bundled_model
+from affectory.core.training import lessons, run, trainer
+from affectory.core.training.corpora import Corpus, load_corpus
+from affectory.core.training.examples import make_examples
+from affectory.core.training.recipe import Diet, load_recipe
 from affectory.workflows.label import load_labeller
 
 RECIPE = """
@@ -154,13 +156,14 @@ def test_a_narrower_student_learns_ratings_from_its_teacher_alone_and_sees_no_he
     held_out = [[split, 3, 3, 3, "The A was  good"] for split in ("dev", "test")]
     write_csv("data/emobank/emobank.csv", [["split", "V", "A", "D", "text"], *held_out])
     Path("student.toml").write_text(STUDENT)
-    trained_on, make_examples = {}, run.make_examples
+    trained_on = {}
 
     def noting(diets, corpora, *rest):
         trained_on.update(zip(corpora["lessons"].texts, corpora["lessons"].votes, strict=True))
         return make_examples(diets, corpora, *rest)
 
     monkeypatch.setattr(run, "make_examples", noting)
+    monkeypatch.setattr(lessons, "TEXTS_AT_A_TIME", 16)
     cli("train", "student.toml", "--data", "data")
     assert "the a was good" not in trained_on
     assert len(trained_on) > 30
@@ -175,10 +178,27 @@ def test_a_narrower_student_learns_ratings_from_its_teacher_alone_and_sees_no_he
     assert affectory.label(texts, model="student")["model_emotions"].tolist() == [["joy"], ["sadness"]]
 
 
-def test_no_shipped_model_learns_from_a_held_out_text():
-    large, bundled, distilled = map(load_recipe, ("large", "bundled", "distilled"))
-    lessons = bundled.after
-    assert (lessons.teacher.model, distilled.teacher.model) == ("large", large.name)
-    for recipe in (large, lessons, bundled, distilled):
-        assert {"emobank", "goemotions", "editorials"} <= set(recipe.unseen)
-        assert "editorials" not in {*recipe.stages[0].corpora, *(recipe.teacher.variants if recipe.teacher else ())}
+def test_texts_of_a_rare_emotion_are_shown_more_often():
+    labels = ["joy"] * 95 + ["fear"] * 4 + ["joy|grief"]
+    corpus = Corpus.of_labels([*["short"] * 99, "long " * 200], pd.Series(labels).str.get_dummies())
+
+    def shown(**diet):
+        examples = make_examples({"own": Diet(**diet)}, {"own": corpus}, corpus.emotions, bundled_model().windower())
+        np.testing.assert_array_equal(examples.votes, corpus.votes[examples.windows.texts])
+        return np.bincount(examples.windows.texts)[[0, 95, 99]].tolist()
+
+    assert shown() == [1, 1, 2]
+    assert shown(rare=0.16) == [1, 2, 4 * 2]
+    assert shown(rare=0.16, repeats=3) == [3, 6, 12 * 2]
+
+
+@pytest.mark.parametrize("name", ["large", "bundled", "distilled"])
+def test_no_step_of_a_shipped_recipe_learns_from_a_held_out_text(name):
+    step = load_recipe(name)
+    while step:
+        assert {"emobank", "goemotions", "editorials"} <= set(step.unseen)
+        assert not any("editorials" in stage.corpora for stage in step.stages)
+        if step.teacher:
+            assert step.teacher.model in ("large", load_recipe("large").name)
+            assert "editorials" not in step.teacher.variants
+        step = step.after

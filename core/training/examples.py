@@ -33,6 +33,13 @@ class Examples:
         return [order[start : start + size] for start in random.permutation(np.arange(0, len(order), size))]
 
 
+def times_shown(votes: Floats, rare: float) -> NDArray[np.intp]:
+    """For each text, the root of `rare` over the share of its rarest emotion (Gupta et al. 2019), and at least once."""
+    named = votes > 0.5
+    factors = np.sqrt(rare * len(votes) / named.sum(0).clip(1))
+    return (named * factors).max(1, initial=1).round().astype(np.intp)
+
+
 def make_examples(
     diets: Mapping[str, Diet], corpora: Mapping[str, Corpus], emotions: Sequence[str], windower: Windower
 ) -> Examples:
@@ -41,7 +48,8 @@ def make_examples(
     chosen, vad, votes, weights, embeddings, first = [], [], [], [], [], 0
     for name, diet in diets.items():
         corpus = corpora[name]
-        own = np.tile(np.arange(*np.searchsorted(windows.texts, [first, first + len(corpus.texts)])), diet.repeats)
+        own = np.arange(*np.searchsorted(windows.texts, [first, first + len(corpus.texts)]))
+        own = np.tile(own.repeat(times_shown(corpus.votes, diet.rare)[windows.texts[own] - first]), diet.repeats)
         texts = windows.texts[own] - first
         first += len(corpus.texts)
         chosen.append(own)

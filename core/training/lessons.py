@@ -1,6 +1,7 @@
 """Distillation's corpus: what a teacher says of the training texts and of their variants."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -37,15 +38,21 @@ def _texts(teacher: Teacher, corpora: Mapping[str, Corpus], device: str) -> list
 
 def _labels(model: ModelFolder, texts: list[str], device: str, progress: Progress) -> dict[str, Floats]:
     predictor = Predictor(model, open_runtime(model, device))
-    sample = predictor.read(texts[:: len(texts) // TEXTS_AT_A_TIME + 1]).embeddings.astype(np.float32)
-    narrow = make_pipeline(StandardScaler(), PCA(min(EMBEDDING_WIDTH, *sample.shape), random_state=0)).fit(sample)
-    parts = []
-    for start in range(0, len(texts), TEXTS_AT_A_TIME):
-        progress(start, len(texts))
-        own = predictor.read(texts[start : start + TEXTS_AT_A_TIME])
-        embeddings = narrow.transform(own.embeddings.astype(np.float32)).astype(np.float16)
+    count = math.ceil(len(texts) / TEXTS_AT_A_TIME)
+    # Each lot is drawn from all over the texts, so the first is a fair sample to find the components by.
+    lots = [np.arange(first, len(texts), count) for first in range(count)]
+    narrow, parts = None, []
+    for done, lot in enumerate(lots):
+        progress(sum(map(len, lots[:done])), len(texts))
+        own = predictor.read([texts[place] for place in lot])
+        wide = own.embeddings.astype(np.float32)
+        if narrow is None:
+            narrow = make_pipeline(StandardScaler(), PCA(min(EMBEDDING_WIDTH, *wide.shape), random_state=0)).fit(wide)
+        embeddings = narrow.transform(wide).astype(np.float16)
         parts.append((own.regression.astype(np.float32), own.probabilities.astype(np.float32), embeddings))
-    return dict(zip(("vad", "votes", "embeddings"), map(np.concatenate, zip(*parts, strict=True)), strict=True))
+    order = np.argsort(np.concatenate(lots))
+    columns = (np.concatenate(own)[order] for own in zip(*parts, strict=True))
+    return dict(zip(("vad", "votes", "embeddings"), columns, strict=True))
 
 
 def lessons_of(

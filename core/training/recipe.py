@@ -24,6 +24,8 @@ class Diet(Settings):
 
     repeats: PositiveInt = 1
     weight: PositiveFloat = 1.0
+    rare: float = Field(default=0.0, ge=0, le=1)
+    """Texts of an emotion that has less than this share of the corpus are repeated more."""
     centre: Triple = (0.0, 0.0, 0.0)
     origin: Triple = (0.0, 0.0, 0.0)
     slope: Triple = (1.0, 1.0, 1.0)

@@ -31,8 +31,14 @@ def encoding(device: torch.device, *, half: bool) -> Iterator[None]:
     """What an encoder runs in. `half` is bfloat16."""
     # On a CPU, the fused attention's backward pass takes many times as long as the plain one's.
     attention = [SDPBackend.MATH] if device.type == "cpu" and torch.is_grad_enabled() else _ATTENTION
-    with torch.autocast(device.type, torch.bfloat16, enabled=half), sdpa_kernel(attention):
-        yield
+    # The plain one would widen bfloat16 to float32, which more than doubles its time. The switch holds for CPUs too.
+    allowed = torch.backends.cuda.fp16_bf16_reduction_math_sdp_allowed()
+    torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(allowed or device.type == "cpu")
+    try:
+        with torch.autocast(device.type, torch.bfloat16, enabled=half), sdpa_kernel(attention):
+            yield
+    finally:
+        torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(allowed)
 
 
 def depth_of(name: str) -> int:

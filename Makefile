@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: run test lint browser proxy
@@ -18,8 +18,10 @@ lint: .venv/.dev
 	cd .venv/typed && ../bin/mypy --config-file affectory/pyproject.toml --cache-dir ../mypy-cache -p affectory
 	$(BIN)/lint-imports --no-cache
 
-.venv/.app: pyproject.toml requirements.txt
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
+
+.venv/.app: .venv/pyvenv.cfg pyproject.toml requirements.txt
 	$(BIN)/pip install --quiet -r requirements.txt
 	touch $@
 

@@ -1,13 +1,11 @@
 """The Python API. The keyword options are the command's, with underscores."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -26,7 +24,7 @@ if TYPE_CHECKING:
     from .workflows.explore.atlas import Show
     from .workflows.ingest import ImportSummary
 
-Source: TypeAlias = Texts | os.PathLike[str]
+type Source = Texts | os.PathLike[str]
 _DTYPES = {"number": "float64", "integer": "Int64", "boolean": "boolean"}
 
 

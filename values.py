@@ -1,7 +1,5 @@
 """The small types that every layer speaks."""
 
-from __future__ import annotations
-
 import ipaddress
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence

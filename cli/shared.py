@@ -57,7 +57,7 @@ def reading_options(command: Command) -> Command:
     return with_reading
 
 
-def opened(name: str) -> tuple["Database", "Project"]:
+def opened(name: str) -> tuple[Database, Project]:
     from ..workflows.projects import open_database, project_named
 
     return open_database(), project_named(open_database(), name)
@@ -67,7 +67,7 @@ def print_table(rows: Sequence[Mapping[str, object]]) -> None:
     lines = [[printable(str(cell)) for cell in row] for row in [*rows[:1], *(own.values() for own in rows)]]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
+        click.echo("  ".join(map(str.ljust, line, widths, strict=True)).rstrip())
 
 
 def tell(notes: Iterable[object]) -> None:

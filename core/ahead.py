@@ -2,13 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Given = TypeVar("Given")
-Made = TypeVar("Made")
 
 
-def one_ahead(work: Callable[[Given], Made], inputs: Iterable[Given]) -> Iterator[Made]:
+def one_ahead[Given, Made](work: Callable[[Given], Made], inputs: Iterable[Given]) -> Iterator[Made]:
     """`map`, one step ahead of its reader and no further. The inputs are read in the caller's own thread."""
     with ThreadPoolExecutor(1) as thread:
         coming: list[Future[Made]] = []

@@ -68,7 +68,7 @@ class Windows:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def take(self, chosen: Integers) -> "Windows":
+    def take(self, chosen: Integers) -> Windows:
         return replace(self, texts=self.texts[chosen], starts=self.starts[chosen], lengths=self.lengths[chosen])
 
     def padded(self, padding_id: int) -> tuple[Integers, NDArray[np.bool_], Floats]:
@@ -83,12 +83,12 @@ class Windows:
     def by_length(self, tokens: int) -> Iterator[tuple[Integers, Integers, Floats]]:
         """Batches that need no padding, of one window or at most so many tokens: their places, ids and knowledge."""
         ids, _, knowledge = self.padded(0)
-        for length in np.unique(self.lengths)[::-1]:
+        for length in np.unique(self.lengths)[::-1].tolist():
             alike = np.flatnonzero(self.lengths == length)
             for places in np.array_split(alike, math.ceil(len(alike) / max(1, tokens // length))):
                 yield places, ids[places, :length], knowledge[places]
 
-    def sample(self) -> "Windows":
+    def sample(self) -> Windows:
         return self.take(np.random.default_rng(0).permutation(len(self))[:SAMPLED])
 
 

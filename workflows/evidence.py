@@ -27,7 +27,7 @@ class Ratings:
     """Beside `rating_table`'s columns: `hash`, `unit`, and whether a row `teaches` and whether it `tests`."""
 
     @classmethod
-    def read(cls, connection: Connection, project: Project) -> "Ratings":
+    def read(cls, connection: Connection, project: Project) -> Ratings:
         table = rating_table(connection, project, "rate", "adjudicate")
         table = table[table["validation"] | (np.arange(len(table))[::-1] < MOST_RATINGS)].reset_index(drop=True)
         drawn = order.validation_items(connection, project)

@@ -20,12 +20,12 @@ class Figures:
     note: str | None = None
 
     @classmethod
-    def too_few(cls, n_items: int, which: str, *names: str) -> "Figures":
+    def too_few(cls, n_items: int, which: str, *names: str) -> Figures:
         note = f"Too little data: {counted(n_items, 'item')} {which}, and it takes {FEWEST_ITEMS}."
         return cls(n_items, dict.fromkeys(names, Estimate(math.nan, math.nan, math.nan)), note)
 
     @classmethod
-    def of(cls, n_items: int, estimates: Mapping[str, Estimate]) -> "Figures":
+    def of(cls, n_items: int, estimates: Mapping[str, Estimate]) -> Figures:
         first = next(iter(estimates.values()))
         if math.isnan(first.value):
             return cls(n_items, estimates, "The ratings do not vary, so there is no figure.")
@@ -37,7 +37,7 @@ class Figures:
         found = self.estimates.get(name)
         return found if found and not math.isnan(found.value) else None
 
-    def only(self, name: str, new_name: str) -> "Figures":
+    def only(self, name: str, new_name: str) -> Figures:
         return Figures(self.n_items, {new_name: own} if (own := self.known(name)) else {}, self.note)
 
     def written(self, name: str) -> str:

@@ -63,7 +63,9 @@ class Gatherer:
             hashed=hashed,
             extra=self._extras(batch),
             group_key=groups,
-            position=None if roles.order is None else list(map(self._position, batch.places, batch.cells[roles.order])),
+            position=None
+            if roles.order is None
+            else list(map(self._position, batch.places, batch.cells[roles.order], strict=True)),
             speaker=speakers,
             annotator=annotators,
         )

@@ -95,7 +95,7 @@ def label_files(
         for file, route in zip(each_file(), routes, strict=True):
             labellers, table = labellers or in_process(settings, options.device), file.table
             names = names_beside(table.names, layouts.names(*settings.columns))
-            columns = [*map(Column, names, (column.kind for column in table.columns)), *settings.columns]
+            columns = [*map(Column, names, (column.kind for column in table.columns), strict=True), *settings.columns]
             if route.target and route.target != output:
                 route.target.parent.mkdir(parents=True, exist_ok=True)
             written = writing.write_table(route.target, columns, cells(file, labellers), exact=read.exact)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar, cast
+from typing import cast
 
 from ..storage.db import accounts, decisions, exclusions, items, jobs, queue, selections
 from ..storage.db.database import Database
@@ -13,11 +13,10 @@ from .cards import REVIEWING, Card, Sent, cards_of
 
 CARDS_AHEAD = 60
 CARDS_BEHIND = 30
-AnyCard = TypeVar("AnyCard", bound=Card)
 
 
 @dataclass(frozen=True)
-class Deal(Generic[AnyCard]):
+class Deal[AnyCard: Card]:
     cards: list[AnyCard] = field(default_factory=list)
     most_ahead: int = CARDS_AHEAD
     prelabelling: bool = False
@@ -27,7 +26,7 @@ class Deal(Generic[AnyCard]):
 
 
 @dataclass(frozen=True)
-class Opening(Generic[AnyCard]):
+class Opening[AnyCard: Card]:
     """What a card needs when its page opens: the items dealt with last, and the one that was asked for."""
 
     history: list[AnyCard]

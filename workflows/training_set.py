@@ -1,7 +1,5 @@
 """Fine-tuning on a folder in the `training` layout. It needs no database, and so runs on a bare GPU host."""
 
-from __future__ import annotations
-
 import zipfile
 from collections.abc import Callable
 from pathlib import Path

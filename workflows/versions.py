@@ -1,7 +1,5 @@
 """Changing a project's model version, freezing it, and taking it away as a folder."""
 
-from __future__ import annotations
-
 import shutil
 import time
 from pathlib import Path

@@ -47,7 +47,7 @@ def nearest_words(
     return [_word(own, scales) for own in found]
 
 
-def words_for_file(table: Table, options: "LabelOptions", lexicon: Lexicon, count: int) -> list[tuple[str, list[str]]]:
+def words_for_file(table: Table, options: LabelOptions, lexicon: Lexicon, count: int) -> list[tuple[str, list[str]]]:
     """The method of Park et al. 2021, section 6. Unlike a pre-label's words, these depend on the file's other texts."""
     from .label import load_labeller
 

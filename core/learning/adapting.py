@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from threading import Lock
-from typing import TypeVar
 
 import joblib
 import numpy as np
@@ -30,7 +29,6 @@ EMOTIONS = len(DIMENSIONS)
 """The place of the emotions among the fields."""
 
 _THREADS = ThreadpoolController()
-Part = TypeVar("Part", Correction, EmotionCorrections)
 
 
 @dataclass(frozen=True)
@@ -91,12 +89,12 @@ def _emotion_candidates(evidence: Evidence, with_ridge: bool, names: Sequence[st
     weighted = design.mT * weights
     changes = np.linalg.solve(weighted @ design + np.diag([3, 1]), weighted @ (evidence.votes - outputs).T[..., None])
     offsets, slopes = changes[:, 0, 0], 1 + changes[:, 1, 0]
-    levels = [[list(map(_correction, offsets, slopes))]]
+    levels = [[list(map(_correction, offsets, slopes, strict=True))]]
     if with_ridge:
         ridges = zip(
             *_ridges(evidence, evidence.votes - offsets - slopes * outputs, trust, EMOTION_PENALTIES), strict=True
         )
-        levels.append([list(map(_correction, offsets + more, slopes, own)) for more, own in ridges])
+        levels.append([list(map(_correction, offsets + more, slopes, own, strict=True)) for more, own in ridges])
     always_one = bool(np.average(evidence.votes.any(1), weights=weights) > 0.7)
     return [
         [
@@ -120,7 +118,7 @@ def _field_losses(evidence: Evidence, predicted: Floats | Flags, field: int) -> 
     return evidence.losses(predicted[:, None].astype(float), evidence.model_named)[:, field]
 
 
-def _choose(
+def _choose[Part: (Correction, EmotionCorrections)](
     evidence: Evidence, field: int, candidates: Callable[[Evidence, bool], list[list[Part]]], predicted: np.ndarray
 ) -> Part | None:
     """The richest candidate that wins. `predicted` holds the model's own outputs, and gets the winner's."""

@@ -45,7 +45,7 @@ class Evidence:
     def __len__(self) -> int:
         return len(self.items)
 
-    def take(self, rows: Flags | Numbers) -> "Evidence":
+    def take(self, rows: Flags | Numbers) -> Evidence:
         return replace(self, **{own.name: getattr(self, own.name)[rows] for own in fields(self)})
 
     @property
@@ -65,7 +65,7 @@ class Evidence:
     def folds(self, *, fewest_units: int = FEWEST_UNITS) -> list[Flags]:
         """Each fold's held-out rows. A study's first ratings may all be of one group; then they go by item."""
         _, by = np.unique(self.units if len(np.unique(self.units)) >= fewest_units else self.items, return_inverse=True)
-        if (count := min(FOLDS, by.max(initial=0) + 1)) < 2:
+        if (count := min(FOLDS, int(by.max(initial=0)) + 1)) < 2:
             return []
         return [np.isin(np.arange(len(by)), held) for _, held in GroupKFold(count).split(by, groups=by)]
 

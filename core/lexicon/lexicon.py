@@ -1,7 +1,5 @@
 """Words with coordinates in VAD space, and the search for their neighbours."""
 
-from __future__ import annotations
-
 import csv
 import json
 from dataclasses import dataclass, replace

@@ -126,7 +126,7 @@ def _publication(table: Table, words: dict[str, Floats], dimensions: tuple[str, 
 
 def _own_range(table: Table, values: Floats) -> str:
     """The one usual range that the ratings fill."""
-    low, high = values.min(), values.max()
+    low, high = float(values.min()), float(values.max())
     holding = [own for own in USUAL_RANGES if low in (scale := Scale.parse(own)) and high in scale]
     filled = [own for own in holding if np.ptp(Scale.parse(own).to_unit([low, high])) > 0.75]
     if len(filled) != 1:

@@ -37,7 +37,7 @@ class Architecture(Settings):
     window: int = Field(default=128, ge=8)
 
     @model_validator(mode="after")
-    def _heads_fit_together(self) -> "Architecture":
+    def _heads_fit_together(self) -> Architecture:
         if "emd-regression" in self.heads and ("emd" not in self.heads or "regression" in self.heads):
             raise ValueError("the emd-regression head needs the emd head, and takes the place of regression")
         return self

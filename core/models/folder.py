@@ -1,7 +1,5 @@
 """A model folder: safetensors, ONNX and JSON files, none of which can run code. Needs no torch."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -53,7 +53,7 @@ class Batch(NamedTuple):
     knowledge: Tensor
 
     @classmethod
-    def of(cls, windows: Windows, padding_id: int, device: torch.device) -> "Batch":
+    def of(cls, windows: Windows, padding_id: int, device: torch.device) -> Batch:
         return cls(*(torch.from_numpy(array).to(device) for array in windows.padded(padding_id)))
 
 

@@ -16,7 +16,7 @@ TOKENS_A_BATCH = 256
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 class CpuRuntime:

@@ -1,7 +1,5 @@
 """Rated corpora, read in their published form."""
 
-from __future__ import annotations
-
 import csv
 import hashlib
 import html

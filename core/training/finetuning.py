@@ -51,7 +51,7 @@ def _emotion_mix(known: Sequence[str], train: Corpus, probabilities: Floats) -> 
         if name in known:
             mix[row, known.index(name)] = 1
         elif 0 < votes.sum() < len(votes):
-            fitted = LogisticRegression(C=0.03, class_weight={0: 1, 1: POSITIVE}, max_iter=500)
+            fitted = LogisticRegression(alpha=1 / 0.03, class_weight={0: 1, 1: POSITIVE}, max_iter=500)
             fitted.fit(logit(probabilities[rated].clip(1e-5, 1 - 1e-5)), votes.astype(int))
             mix[row], bias[row] = fitted.coef_[0], fitted.intercept_[0]
         else:

@@ -29,7 +29,7 @@ def _threshold(probabilities: Floats, votes: Floats) -> float:
     if not np.ptp(votes):
         return 0.5
     logits = logit(probabilities.clip(1e-7, 1 - 1e-7))[:, None]
-    chances = LogisticRegression(C=100).fit(logits, votes > 0).predict_proba(logits)[:, 1]
+    chances = LogisticRegression(alpha=0.01).fit(logits, votes > 0).predict_proba(logits)[:, 1]
     candidates = np.arange(0.05, 0.95, 0.01).round(2)
     named = probabilities >= candidates[:, None]
     return float(candidates[np.argmax(named @ chances / (chances.sum() + named.sum(1)))])
@@ -38,7 +38,7 @@ def _threshold(probabilities: Floats, votes: Floats) -> float:
 def fit_thresholds(probabilities: Floats, votes: Floats, *, shared: bool = False) -> list[float]:
     if shared:
         return [_threshold(probabilities.ravel(), votes.ravel())] * votes.shape[1]
-    return list(map(_threshold, probabilities.T, votes.T))
+    return list(map(_threshold, probabilities.T, votes.T, strict=True))
 
 
 def fit_levels(readings: Readings, unit_ratings: Floats, emd_share: Triple) -> Calibration:
@@ -47,7 +47,7 @@ def fit_levels(readings: Readings, unit_ratings: Floats, emd_share: Triple) -> C
     mix, rated = readings.calibrated(Calibration(emd_share=emd_share)).vad - neutral, unit_ratings - neutral
     spread = (mix**2 * ~np.isnan(rated)).sum(0)
     slope = np.divide(np.nansum(mix * rated, 0), spread, out=np.ones(3), where=spread > 0).round(3)
-    return Calibration(emd_share=emd_share, slope=slope.tolist(), offset=(neutral * (1 - slope)).round(4).tolist())
+    return Calibration(emd_share=emd_share, slope=tuple(slope), offset=tuple((neutral * (1 - slope)).round(4)))
 
 
 def refuse_finished(path: Path) -> None:

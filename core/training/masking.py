@@ -14,7 +14,7 @@ class MaskedWords:
         self._model = model.requires_grad_(False)
         self._collator = DataCollatorForLanguageModeling(tokenizer)
 
-    def to(self, device: torch.device) -> "MaskedWords":
+    def to(self, device: torch.device) -> MaskedWords:
         self._model.to(device)
         return self
 

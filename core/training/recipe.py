@@ -104,7 +104,7 @@ class Narrowing(Settings):
 class Recipe(Settings):
     name: str = Field(pattern=r"^[\w.-]+$")
     seed: int = Field(default=0, ge=0)
-    after: "Recipe | None" = None
+    after: Recipe | None = None
     """Trained first. This one goes on from its weights."""
     teacher: Teacher | None = None
     unseen: tuple[str, ...] = ()
@@ -124,7 +124,7 @@ class Recipe(Settings):
     finish: Finish = Finish()
 
     @model_validator(mode="after")
-    def _levels_come_from_a_stage(self) -> "Recipe":
+    def _levels_come_from_a_stage(self) -> Recipe:
         if self.finish.levels and not any(self.finish.levels in stage.corpora for stage in self.stages):
             raise ValueError("finish.levels must name a corpus that a stage uses")
         return self

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from starlette.concurrency import run_in_threadpool
@@ -23,7 +23,6 @@ from . import downloads, signing_in
 from .bodies import body_of
 
 MAX_BODY_BYTES = 4 << 20
-Asked = TypeVar("Asked")
 ItemId = Annotated[int, msgspec.Meta(gt=0, lt=2**53)]
 
 
@@ -46,7 +45,7 @@ class Decisions:
     """Who made them. Someone else may have signed in at that browser since."""
 
 
-def _project_route(
+def _project_route[Asked](
     name: str, shape: type[Asked], answer: Callable[[Database, Member, Asked], Any], *, annotators_too: bool = False
 ) -> Route:
     def work(request: Request, body: bytes) -> bytes:

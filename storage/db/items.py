@@ -29,7 +29,7 @@ class Items(NamedTuple):
     model_words: Sequence[str | None]
     model_vad: Floats
 
-    def take(self, rows: Sequence[int]) -> "Items":
+    def take(self, rows: Sequence[int]) -> Items:
         return Items._make([*([column[row] for row in rows] for column in self[:-1]), self.model_vad[list(rows)]])
 
 

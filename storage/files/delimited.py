@@ -129,7 +129,7 @@ def write_delimited(
         if exact or {text[:1] for text in texts}.isdisjoint("'=+-@\t\r"):
             return texts
         safer = [guarded(text) for text in texts]
-        apostrophes += sum(map(str.__ne__, texts, safer))
+        apostrophes += sum(map(str.__ne__, texts, safer, strict=True))
         return safer
 
     writer.writerow(safe([column.name for column in columns]))

@@ -1,7 +1,6 @@
 """Texts and DataFrames that a program hands over, as tables."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
 
 import msgspec
 import pandas as pd
@@ -9,7 +8,7 @@ import pandas as pd
 from ...values import AffectoryError
 from .table import ROWS_A_BATCH, Column, NumberedRow, Table
 
-Texts: TypeAlias = str | Iterable[str | None] | pd.DataFrame
+type Texts = str | Iterable[str | None] | pd.DataFrame
 
 
 def as_frame(texts: Texts) -> pd.DataFrame:

@@ -100,7 +100,7 @@ def _array(column: Column, arrow_type: pa.DataType, cells: Sequence[Cell]) -> pa
         cells = [cell and list(map(tuple, cell)) for cell in cells]
     try:
         return pa.array(cells, arrow_type)
-    except (pa.ArrowException, TypeError):
+    except pa.ArrowException, TypeError:
         # Dates and decimals travel as text.
         return pa.array(cells).cast(arrow_type)
 
@@ -110,7 +110,7 @@ def write_parquet(path: Path, columns: Sequence[Column], batches: Iterable[Seque
     with pq.ParquetWriter(path, schema) as writer:
         group = schema.empty_table()
         for batch in batches:
-            arrays = list(map(_array, columns, schema.types, batch))
+            arrays = list(map(_array, columns, schema.types, batch, strict=True))
             group = pa.concat_tables([group, pa.table(arrays, schema=schema)])
             if len(group) >= ROWS_A_GROUP or group.get_total_buffer_size() >= BYTES_A_GROUP:
                 writer.write_table(group)

@@ -53,7 +53,7 @@ def records_table(name: str, unit: str, records: Callable[[], Iterable[NumberedR
 def _parse(text: str, name: str, line: int, note: Callable[[str], None]) -> Any:
     try:
         return msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         pass
     # What Python and JavaScript write is not always strict JSON: it may hold NaN, or half of an emoji.
     try:
@@ -63,7 +63,7 @@ def _parse(text: str, name: str, line: int, note: Callable[[str], None]) -> Any:
             f"{name}, line {line + error.lineno - 1} is not valid JSON: {error.msg} at column {error.colno}. "
             "Fix that line."
         ) from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise AffectoryError(
             f"{name}, line {line} is nested too deeply or has too large a number. Fix that line."
         ) from None

@@ -1,7 +1,5 @@
 """A table of any origin, read as a stream so that memory does not grow with its rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -99,7 +99,7 @@ def write_xlsx(path: Path, columns: Sequence[Column], batches: Iterable[Sequence
             sheet.write_string(0, index, column.name, bold)
         place = 0
         for batch in batches:
-            for row in zip(*map(flat_cells, columns, batch), strict=True):
+            for row in zip(*map(flat_cells, columns, batch, strict=True), strict=True):
                 place += 1
                 if place == MAX_SHEET_ROWS:
                     raise AffectoryError(

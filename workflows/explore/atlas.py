@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,6 @@ WHOSE: dict[Show, str] = {
     "verdicts": "People's verdicts",
     "arrows": "From the model's pre-labels to people's verdicts",
 }
-Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Values:
     sets: Sequence[Sequence[str]]
 
     @classmethod
-    def of(cls, count: int, rows: Numbers, vad: Floats, joined: Sequence[str | None]) -> "Values":
+    def of(cls, count: int, rows: Numbers, vad: Floats, joined: Sequence[str | None]) -> Values:
         values, codes = np.full((count, 3), np.nan), np.full(count, -1)
         values[rows] = vad
         codes[rows], distinct = pd.factorize(np.array(joined, object))
@@ -49,7 +48,7 @@ class Values:
         """For each code, -1 too, whether it names each of these."""
         return np.array([[name in own for name in emotions] for own in [*self.sets, ()]], bool)
 
-    def over(self, other: "Values") -> "Values":
+    def over(self, other: Values) -> Values:
         """The other's values where these have none."""
         codes = np.where(self.codes < 0, other.codes, self.codes + len(other.sets))
         return Values(np.where(np.isnan(self.vad), other.vad, self.vad), codes, [*other.sets, *self.sets])
@@ -65,7 +64,7 @@ class People:
     disagreement: Floats
 
     @classmethod
-    def of(cls, ids: Ids, said: dict[int, Said]) -> "People":
+    def of(cls, ids: Ids, said: dict[int, Said]) -> People:
         rows = np.searchsorted(ids, list(said))
         vad, emotions, status, annotator, *figures = list(zip(*said.values(), strict=True)) or [()] * len(Said._fields)
 
@@ -91,7 +90,7 @@ class Memory:
     lock: threading.Lock = field(default_factory=threading.Lock)
     _kept: dict[Hashable, tuple[object, Any]] = field(default_factory=dict)
 
-    def keep(self, name: Hashable, stamp: object, make: Callable[[], Kept]) -> Kept:
+    def keep[Kept](self, name: Hashable, stamp: object, make: Callable[[], Kept]) -> Kept:
         if (found := self._kept.get(name)) is None or found[0] != stamp:
             found = self._kept[name] = (stamp, make())
         return found[1]

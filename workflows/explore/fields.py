@@ -23,7 +23,7 @@ class Field:
     values: Sequence[str]
 
     @classmethod
-    def of(cls, cells: Sequence[Cell]) -> "Field":
+    def of(cls, cells: Sequence[Cell]) -> Field:
         codes, values = pd.factorize(np.array([own or EMPTY for own in cell_texts(cells)], object))
         return cls(codes, values.tolist())
 

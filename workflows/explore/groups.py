@@ -198,7 +198,7 @@ def profile_chart(comparison: Comparison) -> Chart:
     traces = [
         {
             **{"type": "scatter", "mode": "markers", "x": [i] * len(labels), "y": list(range(len(labels)))},
-            "marker": {"color": colours[name], "size": 26 * np.sqrt(filled[:, i] / max(filled.max(), 1e-9))},
+            "marker": {"color": colours[name], "size": 26 * np.sqrt(filled[:, i] / filled.max(initial=1e-9))},
             **{"hovertext": [f"{plain(name)}: {own:.1%}" for own in filled[:, i]], "hoverinfo": "text"},
         }
         for i, name in enumerate(comparison.emotions)

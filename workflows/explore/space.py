@@ -186,7 +186,7 @@ def histograms_chart(selection: Selection) -> Chart:
     }
     left_out = {"prelabels": "people", "verdicts": "model"}.get(selection.show)
     verdicts = atlas.people.values.vad[atlas.people.rated & (left_out != "people")]
-    bins = list(map(_edges, scales, verdicts.T))
+    bins = list(map(_edges, scales, verdicts.T, strict=True))
     traces: list[Figure] = []
     table = []
     for (whose, (values, own)), colour in zip(sides.items(), PALETTE, strict=False):

@@ -47,7 +47,8 @@ def fit_levels(readings: Readings, unit_ratings: Floats, emd_share: Triple) -> C
     mix, rated = readings.calibrated(Calibration(emd_share=emd_share)).vad - neutral, unit_ratings - neutral
     spread = (mix**2 * ~np.isnan(rated)).sum(0)
     slope = np.divide(np.nansum(mix * rated, 0), spread, out=np.ones(3), where=spread > 0).round(3)
-    return Calibration(emd_share=emd_share, slope=tuple(slope), offset=tuple((neutral * (1 - slope)).round(4)))
+    offset = (neutral * (1 - slope)).round(4)
+    return Calibration.model_validate({"emd_share": emd_share, "slope": slope.tolist(), "offset": offset.tolist()})
 
 
 def refuse_finished(path: Path) -> None:

@@ -2,9 +2,10 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
-from itertools import chain, repeat
+from itertools import batched, chain, count, repeat
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import emoji
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
+from tokenizers.pre_tokenizers import BertPreTokenizer
 
 from ..values import Floats
 from .lexicon.lexicon import Lexicon
@@ -20,6 +22,7 @@ from .models.architecture import Architecture
 Integers = NDArray[np.int64]
 
 TOKENISED_TOGETHER = 20_000
+PIECES_A_LINE = 100
 SAMPLED = 256
 NO_WORD = -1
 _SKIN_TONE = re.compile("[\U0001f3fb-\U0001f3ff]")
@@ -99,12 +102,14 @@ class Windower:
         # A "[SEP]" that someone typed is text like any other.
         tokenizer.encode_special_tokens = True
         self._tokenizer = tokenizer
+        phrases = any(" " in own.content for own in tokenizer.get_added_tokens_decoder().values())
+        self._spaces_divide = isinstance(tokenizer.pre_tokenizer, BertPreTokenizer) and not phrases
         self._width, self._dialogues = architecture.window, architecture.dialogues
         self._rows = lexicon.rows
         self._points = np.pad(lexicon.points - lexicon.unknown, ((0, 1), (0, 0)))
         sample = tokenizer.encode("a")
-        first, count = sample.special_tokens_mask.index(0), sample.special_tokens_mask.count(0)
-        self._opening, self._closing = sample.ids[:first], sample.ids[first + count :]
+        first, length = sample.special_tokens_mask.index(0), sample.special_tokens_mask.count(0)
+        self._opening, self._closing = sample.ids[:first], sample.ids[first + length :]
 
     def windows(self, texts: Sequence[str]) -> Windows:
         """Every text's windows, in order. A long text gets windows of one size, so that none is a stub."""
@@ -132,12 +137,30 @@ class Windower:
 
     def _tokens(self, texts: Sequence[str]) -> _Tokens:
         texts = list(map(_spell_emoji, texts))
+        return self._tokens_by_piece(texts) if self._spaces_divide and texts else self._tokenised(texts)[0]
+
+    def _tokens_by_piece(self, texts: Sequence[str]) -> _Tokens:
+        """What stands between two spaces is tokenised once, however often it occurs. A GPU would wait otherwise."""
+        places: defaultdict[str, int] = defaultdict(count().__next__)
+        pieces = np.fromiter(map(places.__getitem__, " ".join(texts).split(" ")), np.int64)
+        distinct = list(places)
+        lines = list(map(" ".join, batched(distinct, PIECES_A_LINE, strict=False)))
+        (ids, rows, _), last_characters = self._tokenised(lines)
+        bounds = np.searchsorted(last_characters, np.r_[0, (_lengths(distinct) + 1).cumsum()])
+        lengths = np.diff(bounds)[pieces]
+        tokens = np.repeat(bounds[pieces] - _starts(lengths), lengths) + np.arange(lengths.sum())
+        first_pieces = _starts(np.array([text.count(" ") + 1 for text in texts]))
+        return _Tokens(ids[tokens], rows[tokens], np.add.reduceat(lengths, first_pieces))
+
+    def _tokenised(self, texts: Sequence[str]) -> tuple[_Tokens, Integers]:
+        """With each token's last character, counted through the texts as lines of one."""
         encodings = self._tokenizer.encode_batch(texts, add_special_tokens=False)
         counts = _lengths(encodings)
         ids = np.fromiter(chain.from_iterable(own.ids for own in encodings), np.int64)
         ends = np.fromiter(map(itemgetter(1), chain.from_iterable(own.offsets for own in encodings)), np.int64)
         last_characters = np.repeat(_starts(_lengths(texts) + 1), counts) + ends - 1
-        return _Tokens(ids, self._rows_of_characters("\n".join([*texts, ""]))[last_characters], counts)
+        rows = self._rows_of_characters("\n".join([*texts, ""]))[last_characters]
+        return _Tokens(ids, rows, counts), last_characters
 
     def _rows_of_characters(self, text: str) -> Integers:
         """Each takes the row of the whole word that it is part of: "joyless" is not "joy"."""

@@ -126,6 +126,18 @@ def test_windows_cover_every_token_once_whatever_their_neighbours(folder, texts)
         np.testing.assert_equal(own.padded(0), windower.windows([text]).padded(0))
 
 
+PARTS = st.sampled_from([" ", "  ", "\t", "\n", "\xa0", "\u0301", "\0", "hope", "less", "can't", "😭", "愛", "[SEP]"])
+
+
+@given(st.lists(st.lists(PARTS | st.text(max_size=3) | st.sampled_from(DEMO)).map("".join), min_size=1, max_size=20))
+def test_tokenising_each_distinct_piece_once_changes_no_window(folder, texts):
+    by_piece, whole = folder.windower(), folder.windower()
+    assert by_piece._spaces_divide
+    whole._spaces_divide = False
+    for some in (texts, [*DEMO[:30], *texts]):
+        np.testing.assert_equal(vars(by_piece.windows(some)), vars(whole.windows(some)))
+
+
 def test_kea_looks_up_whole_words_not_their_pieces(folder):
     *_, knowledge = folder.windower().windows(["Hopelessness hope zzxqy"]).padded(0)
     valence, lexicon = knowledge[0, 0], folder.lexicon

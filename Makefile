@@ -1,7 +1,8 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
+HAS_CHROMIUM := command -v chromium >/dev/null || command -v chromium-browser >/dev/null
 
-.PHONY: run test lint browser proxy
+.PHONY: run test lint browser debian-chromium proxy
 
 run: .venv/.app
 	$(BIN)/affectory serve $(ARGS)
@@ -29,10 +30,12 @@ lint: .venv/.dev
 	$(BIN)/pip install --quiet -r requirements.txt -e '.[dev]'
 	touch $@
 
-browser: .venv/.dev
-	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
-	  || { [ "$$(id -u)" = 0 ] && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium; } \
-	  || $(BIN)/playwright install chromium
+browser: debian-chromium .venv/.dev
+	@$(HAS_CHROMIUM) || $(BIN)/playwright install chromium
+
+debian-chromium:
+	@$(HAS_CHROMIUM) || [ "$$(id -u)" != 0 ] \
+	  || { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium; } || true
 
 # Unpacked and not installed, as Debian's package would start a web server. Without Caddy, one test skips.
 proxy: .venv/.dev

@@ -140,7 +140,7 @@ class Windower:
         return self._tokens_by_piece(texts) if self._spaces_divide and texts else self._tokenised(texts)[0]
 
     def _tokens_by_piece(self, texts: Sequence[str]) -> _Tokens:
-        """What stands between two spaces is tokenised once, however often it occurs. A GPU would wait otherwise."""
+        """What stands between two spaces is tokenised once, however often it occurs."""
         places: defaultdict[str, int] = defaultdict(count().__next__)
         pieces = np.fromiter(map(places.__getitem__, " ".join(texts).split(" ")), np.int64)
         distinct = list(places)

@@ -1,5 +1,8 @@
 """The Python API. The keyword options are the command's, with underscores."""
 
+# Without this, `inspect.signature` fails on the types that are imported only for checking.
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager

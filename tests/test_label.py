@@ -1,3 +1,4 @@
+import inspect
 from pathlib import Path
 
 import pandas as pd
@@ -99,3 +100,8 @@ def test_the_docs_name_every_command():
     assert [
         name for group in ("users", "models", "projects") for name in main.commands[group].commands if name not in docs
     ] == []
+
+
+def test_the_signatures_of_a_project_can_be_inspected():
+    methods = inspect.getmembers(affectory.open_project("study"), inspect.ismethod)
+    assert "texts" in {name: inspect.signature(method) for name, method in methods}["add"].parameters
